@@ -1,0 +1,58 @@
+# $(BUILD) has the shape of an installed tree (bin/, lib/batchfit/), so the commands run from it as they are.
+# Each part says how it is built in its own build.mk, and adds its files to PRODUCTS.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+# What contrib/setup.sh fetches. Shared by every BUILD.
+DEPS ?= build/deps
+CUDA_HOME ?= /usr/local/cuda
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+BIN := $(BUILD)/bin
+LIB := $(BUILD)/lib/batchfit
+OBJ := $(BUILD)/obj
+SETUP := DEPS=$(DEPS) CUDA_HOME=$(CUDA_HOME) contrib/setup.sh
+
+BF_CPPFLAGS := -D_GNU_SOURCE -DBF_VERSION='"$(VERSION)"' -Iinclude \
+  -isystem $(DEPS)/cuda/include -isystem $(CUDA_HOME)/include
+BF_CFLAGS := -std=c11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -pthread \
+  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla $(WERROR)
+COMPILE = $(CC) $(BF_CPPFLAGS) $(CPPFLAGS) $(BF_CFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections
+LINK_SHARED = $(LINK) -shared -Wl,-z,defs
+
+# $(call objects,SOURCES)
+objects = $(patsubst %,$(OBJ)/%.o,$(basename $(1)))
+CORE := $(OBJ)/libcore.a
+PRODUCTS :=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all install demo clean
+
+include $(wildcard preload/*/build.mk harness/build.mk tests/build.mk tests/*/build.mk contrib/*/build.mk)
+
+all: $(PRODUCTS)
+
+$(OBJ)/checked:
+	@CC='$(CC)' $(SETUP) --check
+	@mkdir -p $(@D) && touch $@
+
+$(OBJ)/%.o: %.c | $(OBJ)/checked
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(OBJ)/%.o: %.S | $(OBJ)/checked
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(CORE): $(call objects,$(wildcard src/*.c))
+	rm -f $@ && $(AR) rcs $@ $^
+
+clean:
+	rm -rf $(BIN) $(BUILD)/lib $(OBJ) $(BUILD)/tests
+
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -1,0 +1,26 @@
+# The quick suite, the linters, and what the suites in the folders below share.
+# A folder's build.mk adds its programs as prerequisites of `test-programs`, and its benchmark of `bench`.
+
+.PHONY: test test-programs bench lint format
+
+TESTS := $(BUILD)/tests
+RUN_TESTS := BUILD=$(abspath $(BUILD)) DEPS=$(abspath $(DEPS)) tests/run
+UNIT_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(wildcard tests/unit/*.c))
+
+test-programs: all $(UNIT_TESTS)
+
+$(TESTS)/unit/%: $(OBJ)/tests/unit/%.o $(CORE)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lcmocka -lm
+
+test:
+	@$(SETUP) build test
+	@$(MAKE) -s -j$(shell nproc) test-programs
+	@$(RUN_TESTS) $(UNIT_TESTS) $(wildcard tests/*.bats)
+
+lint:
+	@$(SETUP) build test lint
+	@TOOLS=$(DEPS)/tools/bin tests/lint $(ONLY) -- $(BF_CPPFLAGS) -std=c11
+
+format:
+	git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cc' '*.cu' | xargs -0r clang-format -i

@@ -1,0 +1,26 @@
+# Loaded by every bats file. Each test runs in a folder of its own, with the built commands on its path.
+
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+export ROOT BUILD DEPS SIM
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=${BUILD:-$ROOT/build}
+DEPS=${DEPS:-$ROOT/build/deps}
+SIM=$BUILD/lib/batchfit/sim
+PATH=$BUILD/bin:$BUILD/tests/programs:$PATH
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+# assert_json FILE FILTER: the jq filter is true of the file.
+assert_json() { jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"of: $(head -c 4000 "$1")"; }
+
+# wait_for COMMAND...: until the command succeeds, for at most 30 s.
+wait_for() {
+  for _ in {1..1500}; do
+    "$@" && return
+    sleep 0.02
+  done
+  fail "never happened: $*"
+}
