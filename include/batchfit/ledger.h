@@ -1,0 +1,91 @@
+/* The ledger: what one trial's processes hold, in memory that they all share. This is its one definition.
+ *
+ * The harness makes it anew for each trial, as a memfd of sizeof(bf_ledger) zero bytes, calls bf_ledger_init,
+ * opens the accounts that it knows of, and names it in BF_LEDGER as /proc/PID/fd/N. It then reads it without
+ * the lock, so what it reads while the trial runs is atomic. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "batchfit/trace.h"
+
+#define BF_LEDGER "BF_LEDGER"
+#define BF_CAP_LIBRARY "libbatchfit-cuda.so"
+#define BF_HOST_LIBRARY "libbatchfit-host.so"
+
+#define BF_MAX_DEVICES 16
+#define BF_HOST_ACCOUNT BF_MAX_DEVICES
+#define BF_ACCOUNTS (BF_MAX_DEVICES + 1)
+#define BF_MAX_PROCESSES 1024 /* alive at once */
+
+typedef struct {
+  uint8_t bytes[16];
+} bf_uuid;
+
+/* What the harness decides for one physical device, or for the host's heap. */
+typedef struct {
+  uint64_t budget_bytes;
+  uint64_t context_bytes;     /* --gpu: charged for each process that uses the device; 0 otherwise */
+  uint64_t used_before_bytes; /* of the real card, by others, when the command started */
+} bf_terms;
+
+typedef struct {
+  bf_uuid uuid;
+  bf_terms terms;
+  _Atomic uint64_t held_bytes;
+  _Atomic uint64_t peak_bytes;
+  _Atomic uint64_t recent_peak_bytes; /* since the harness last took it, so that a timeline misses no spike */
+  _Atomic uint64_t contexts_bytes;    /* the most that `context_bytes` added up to */
+  _Atomic uint64_t outside_bytes;     /* the most that the driver held beyond what is charged */
+  _Atomic uint64_t grants;
+  _Atomic uint64_t refusals;        /* all of them */
+  _Atomic uint64_t driver_refusals; /* those where the budget had room */
+} bf_account;
+
+typedef struct {
+  uint64_t order; /* among the trial's refusals, from 1; 0 if there was none */
+  uint32_t account;
+  bool by_driver;
+  uint64_t asked_bytes, held_bytes;
+} bf_refusal;
+
+/* A slot outlives its process: one with a refusal is kept, and `launches` never goes back. */
+typedef struct {
+  _Atomic uint64_t launches;
+  _Atomic uint64_t held_bytes[BF_ACCOUNTS];
+  int32_t pid;
+  int32_t rank;       /* from the variable that its launcher set, or -1 */
+  char name[16];      /* as in /proc/PID/comm */
+  bf_refusal refusal; /* its last; read only once the trial is over */
+} bf_process;
+
+typedef struct {
+  uint64_t magic;
+  bool spill_managed;
+  bf_terms other_devices; /* for a device that the harness could not see */
+  _Atomic uint32_t device_count;
+  _Atomic uint32_t process_count; /* slots ever used */
+  bf_account accounts[BF_ACCOUNTS];
+  bf_process processes[BF_MAX_PROCESSES];
+  bf_trace trace; /* device blocks of 1 MiB or more, and every device refusal */
+} bf_ledger;
+
+void bf_ledger_init(bf_ledger *ledger, bf_terms other_devices, bool spill_managed);
+/* Before the command starts. The host's terms are set in place, in accounts[BF_HOST_ACCOUNT]. */
+void bf_ledger_open_device(bf_ledger *ledger, bf_uuid uuid, bf_terms terms);
+
+/* What followed a process's last refusal. Safe to ask while the trial runs. */
+typedef enum {
+  BF_NEVER_REFUSED,
+  BF_REFUSAL_STANDS,  /* nothing */
+  BF_REFUSAL_IGNORED, /* kernels, but no block */
+  BF_REFUSAL_OVERCOME /* a block; on the host, as many bytes as were refused */
+} bf_aftermath;
+
+bf_aftermath bf_ledger_aftermath(const bf_process *process);
+
+/* What living processes hold. `fd` is the ledger's file, which tells who is alive. For the harness's
+ * timeline. */
+uint64_t bf_ledger_living_bytes(const bf_ledger *ledger, int fd, uint32_t account);

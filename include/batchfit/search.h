@@ -1,0 +1,101 @@
+/* Chooses the values to try. Pure: the same trials give the same step, so resuming is replaying. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "batchfit/trial.h"
+
+#define BF_DEFAULT_MAX 1048576
+#define BF_DEFAULT_START 16
+/* The most that --max and its kin may be. */
+#define BF_VALUE_LIMIT (INT64_C(1) << 48)
+
+typedef enum { BF_STRATEGY_AUTO, BF_STRATEGY_BISECT, BF_STRATEGY_HALVE, BF_STRATEGY_PREDICT } bf_strategy;
+typedef enum { BF_ROUND_NONE, BF_ROUND_POW2, BF_ROUND_ALIGNED } bf_rounding;
+
+/* The values that may be run: those that meet every condition. */
+typedef struct {
+  int64_t min, max;
+  int64_t multiple_of, divisor_of; /* 0: any */
+  bf_rounding rounding;
+} bf_allowed;
+
+typedef struct {
+  bf_strategy strategy;
+  bf_allowed allowed;
+  bool max_given; /* if not, a fit at the maximum with flat memory is no answer */
+  int64_t start;
+  double factor_up, factor_down;
+  double tolerance;  /* 0.01 stops within 1%; 0 is exact */
+  size_t max_trials; /* under this plan's budget */
+  bool confirm;
+  uint64_t budget_bytes;      /* of a device; 0 if unknown or uncapped */
+  uint64_t room_bytes;        /* the largest budget that a trial can have on the card at hand */
+  uint64_t context_bytes;     /* of the imitated card, for one process */
+  uint64_t host_budget_bytes; /* 0: none */
+} bf_search_plan;
+
+typedef struct {
+  enum {
+    BF_STEP_TRY,
+    BF_STEP_FOUND,     /* proven: `value` fits, and the next allowed value does not or there is none */
+    BF_STEP_ENOUGH,    /* `value` fits, and the strategy or the tolerance asks for no more */
+    BF_STEP_ESTIMATED, /* `value` is a prediction, between `low` and `high` */
+    BF_STEP_NOTHING_FITS,
+    BF_STEP_FAILED, /* the last trial was an error */
+    BF_STEP_UNPROVEN,
+  } kind;
+  int64_t value; /* to try; else the answer, or the best that fitted, or 0 */
+
+  /* With BF_STEP_TRY. */
+  uint64_t budget_bytes; /* the plan's, or another up to `room_bytes` for a trial that only measures */
+  bool confirming;
+
+  /* With the rest. */
+  enum {
+    BF_DOUBT_NONE,
+    BF_DOUBT_TRIALS,
+    BF_DOUBT_FLAT,
+    BF_DOUBT_CONTRADICTION,
+    BF_DOUBT_INCONCLUSIVE,
+    BF_DOUBT_NO_MODEL
+  } doubt;
+  bf_limit limit;
+  int64_t low, high;
+  int64_t smallest_failure; /* above `value`, or 0 */
+  int64_t hole;             /* a value that failed below one that fitted, or 0 */
+} bf_step;
+
+/* Trials under another budget (another card's, or a probe's) guide the search, but prove nothing. */
+bf_step bf_search_next(const bf_search_plan *plan, const bf_trial *trials, size_t count);
+
+/* Up to `jobs` distinct trials to run side by side, the first of them most wanted. 0 once the search is over.
+ */
+size_t bf_search_round(const bf_search_plan *plan, const bf_trial *trials, size_t count, bf_step *steps,
+                       size_t jobs);
+
+/* Whether a trial that is still running could yet change the answer. */
+bool bf_search_needs(const bf_search_plan *plan, const bf_trial *trials, size_t count,
+                     const bf_step *running);
+
+/* The largest fit and the smallest failure above it so far, under the plan's budget. 0 where there is none.
+ */
+typedef struct {
+  int64_t largest_fit, smallest_failure;
+} bf_bracket;
+
+bf_bracket bf_search_bracket(const bf_search_plan *plan, const bf_trial *trials, size_t count);
+
+bool bf_allows_any(const bf_allowed *allowed);
+
+/* Peak memory as fixed + linear * value + quadratic * value^2, for the reports. */
+typedef struct {
+  bool known;
+  double fixed_bytes, bytes_per_unit, bytes_per_unit_squared;
+} bf_model;
+
+/* `memory` is BF_LIMIT_DEVICE or BF_LIMIT_HOST. */
+bf_model bf_model_fit(const bf_trial *trials, size_t count, bf_limit memory);
+double bf_model_bytes(const bf_model *model, double value);

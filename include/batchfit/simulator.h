@@ -1,0 +1,15 @@
+/* How the harness sets up the simulated GPU. It is lib/batchfit/sim on LD_LIBRARY_PATH, BF_SIM_RUNTIME in
+ * that folder last on LD_PRELOAD, and these variables, each of which may be absent. */
+#pragma once
+
+#define BF_SIM_RUNTIME "libbatchfit-runtime.so"
+
+#define BF_SIM_CARD "BF_SIM_CARD"       /* a name from cards.h */
+#define BF_SIM_DEVICES "BF_SIM_DEVICES" /* how many of them: 1 to BF_SIM_MAX_DEVICES */
+#define BF_SIM_STATE "BF_SIM_STATE"     /* a file, empty at first; processes that name it share the cards */
+#define BF_SIM_GAPS "BF_SIM_GAPS" /* a file that gets a line for each function called and not simulated */
+
+#define BF_SIM_MAX_DEVICES 16
+
+/* Begins the name of every simulated device, so that a result is labelled however the driver was chosen. */
+#define BF_SIM_NAME_PREFIX "Simulated "
