@@ -5,22 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "batchfit/allowed.h"
+#include "batchfit/model.h"
 #include "batchfit/trial.h"
 
 #define BF_DEFAULT_MAX 1048576
 #define BF_DEFAULT_START 16
-/* The most that --max and its kin may be. */
-#define BF_VALUE_LIMIT (INT64_C(1) << 48)
 
 typedef enum { BF_STRATEGY_AUTO, BF_STRATEGY_BISECT, BF_STRATEGY_HALVE, BF_STRATEGY_PREDICT } bf_strategy;
-typedef enum { BF_ROUND_NONE, BF_ROUND_POW2, BF_ROUND_ALIGNED } bf_rounding;
-
-/* The values that may be run: those that meet every condition. */
-typedef struct {
-  int64_t min, max;
-  int64_t multiple_of, divisor_of; /* 0: any */
-  bf_rounding rounding;
-} bf_allowed;
 
 typedef struct {
   bf_strategy strategy;
@@ -44,7 +36,7 @@ typedef struct {
     BF_STEP_ENOUGH,    /* `value` fits, and the strategy or the tolerance asks for no more */
     BF_STEP_ESTIMATED, /* `value` is a prediction, between `low` and `high` */
     BF_STEP_NOTHING_FITS,
-    BF_STEP_FAILED, /* the last trial was an error */
+    BF_STEP_FAILED, /* a trial whose result was needed was an error */
     BF_STEP_UNPROVEN,
   } kind;
   int64_t value; /* to try; else the answer, or the best that fitted, or 0 */
@@ -68,7 +60,8 @@ typedef struct {
   int64_t hole;             /* a value that failed below one that fitted, or 0 */
 } bf_step;
 
-/* Trials under another budget (another card's, or a probe's) guide the search, but prove nothing. */
+/* Trials under another budget (another card's, or a probe's) guide the search, but prove nothing. Where the
+ * plan or the trial has no budget, the trial counts as the plan's. The plan must allow some value. */
 bf_step bf_search_next(const bf_search_plan *plan, const bf_trial *trials, size_t count);
 
 /* Up to `jobs` distinct trials to run side by side, the first of them most wanted. 0 once the search is over.
@@ -87,15 +80,3 @@ typedef struct {
 } bf_bracket;
 
 bf_bracket bf_search_bracket(const bf_search_plan *plan, const bf_trial *trials, size_t count);
-
-bool bf_allows_any(const bf_allowed *allowed);
-
-/* Peak memory as fixed + linear * value + quadratic * value^2, for the reports. */
-typedef struct {
-  bool known;
-  double fixed_bytes, bytes_per_unit, bytes_per_unit_squared;
-} bf_model;
-
-/* `memory` is BF_LIMIT_DEVICE or BF_LIMIT_HOST. */
-bf_model bf_model_fit(const bf_trial *trials, size_t count, bf_limit memory);
-double bf_model_bytes(const bf_model *model, double value);

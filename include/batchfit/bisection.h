@@ -1,0 +1,17 @@
+/* Searching on verdicts alone: up by a factor while values fit, down while they fail, then by halves. */
+#pragma once
+
+#include "batchfit/search.h"
+
+/* Whether `value` lies strictly inside the bracket, so that its verdict is still unknown. */
+bool bf_bracket_holds(bf_bracket bracket, int64_t value);
+
+/* The allowed value inside the bracket that is nearest to `aim` from below, else from above; 0 if it holds
+ * none. Batch norm rejects a batch of 1, so that comes only when nothing else is left. */
+int64_t bf_bracket_pick(const bf_allowed *allowed, bf_bracket bracket, double aim);
+
+/* What bisection tries next, or 0 if the bracket is closed. */
+int64_t bf_bisection_next(const bf_search_plan *plan, bf_bracket bracket);
+
+/* The first `most` values that bisection might try, soonest first. Returns how many there are. */
+size_t bf_bisection_ahead(const bf_search_plan *plan, bf_bracket bracket, int64_t *values, size_t most);
