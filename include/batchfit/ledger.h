@@ -2,7 +2,8 @@
  *
  * The harness makes it anew for each trial, as a memfd of sizeof(bf_ledger) zero bytes, calls bf_ledger_init,
  * opens the accounts that it knows of, and names it in BF_LEDGER as /proc/PID/fd/N. It then reads it without
- * the lock, so what it reads while the trial runs is atomic. */
+ * the lock, so what it reads while the trial runs is atomic. The trial's processes write it, by the rules of
+ * bookkeeping.h. */
 #pragma once
 
 #include <stdatomic.h>
@@ -12,6 +13,9 @@
 #include "batchfit/trace.h"
 
 #define BF_LEDGER "BF_LEDGER"
+#define BF_LEDGER_MAGIC                                                                                      \
+  (UINT64_C(0x62666c01) << 32 | sizeof(bf_ledger)) /* "bfl", then the format's number                        \
+                                                    */
 #define BF_CAP_LIBRARY "libbatchfit-cuda.so"
 #define BF_HOST_LIBRARY "libbatchfit-host.so"
 
@@ -34,6 +38,7 @@ typedef struct {
 typedef struct {
   bf_uuid uuid;
   bf_terms terms;
+  uint64_t reserved_bytes; /* set aside while the driver is asked; no part of what is held, or of a peak */
   _Atomic uint64_t held_bytes;
   _Atomic uint64_t peak_bytes;
   _Atomic uint64_t recent_peak_bytes; /* since the harness last took it, so that a timeline misses no spike */
@@ -51,10 +56,18 @@ typedef struct {
   uint64_t asked_bytes, held_bytes;
 } bf_refusal;
 
-/* A slot outlives its process: one with a refusal is kept, and `launches` never goes back. */
+/* A slot outlives its process: one with a refusal is kept, and `launches` goes on from one owner to the next.
+ */
 typedef struct {
+  /* Counted without a bus lock, so threads that launch at the same moment can lose counts. */
   _Atomic uint64_t launches;
+  _Atomic uint64_t launches_when_refused;
+  _Atomic uint64_t unmet_bytes; /* still to be granted before its last refusal is overcome */
+  _Atomic bool was_refused;
+  _Atomic uint32_t ticket; /* its owner's (see presence.h); 0 once that is known to be dead */
   _Atomic uint64_t held_bytes[BF_ACCOUNTS];
+  uint64_t reserved_bytes[BF_ACCOUNTS];
+  uint32_t context_accounts; /* a bit for each device whose context_bytes it is charged */
   int32_t pid;
   int32_t rank;       /* from the variable that its launcher set, or -1 */
   char name[16];      /* as in /proc/PID/comm */
@@ -67,6 +80,10 @@ typedef struct {
   bf_terms other_devices; /* for a device that the harness could not see */
   _Atomic uint32_t device_count;
   _Atomic uint32_t process_count; /* slots ever used */
+  _Atomic uint32_t turned_away;   /* processes that found every slot in use, and so could not allocate */
+  _Atomic uint32_t last_ticket;
+  uint64_t last_refusal_order;
+  _Atomic uint32_t lock; /* the ticket of the process that holds it, or 0 */
   bf_account accounts[BF_ACCOUNTS];
   bf_process processes[BF_MAX_PROCESSES];
   bf_trace trace; /* device blocks of 1 MiB or more, and every device refusal */

@@ -1,0 +1,11 @@
+# What every library that spends from the ledger shares. Link $(GUEST) before $(CORE).
+# Make reads the folders in order, so one that sorts before this must name the file itself.
+
+GUEST := $(OBJ)/libguest.a
+
+$(GUEST): $(call objects,$(wildcard preload/guest/*.c))
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/unit/budget: $(OBJ)/tests/unit/budget.o $(GUEST) $(CORE)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lcmocka
