@@ -7,7 +7,8 @@
 #define BF_SIM_CARD "BF_SIM_CARD"       /* a name from cards.h */
 #define BF_SIM_DEVICES "BF_SIM_DEVICES" /* how many of them: 1 to BF_SIM_MAX_DEVICES */
 #define BF_SIM_STATE "BF_SIM_STATE"     /* a file, empty at first; processes that name it share the cards */
-#define BF_SIM_GAPS "BF_SIM_GAPS" /* a file that gets a line for each function called and not simulated */
+#define BF_SIM_GAPS "BF_SIM_GAPS"     /* a file that gets a line for each function called and not simulated */
+#define BF_SIM_DRIVER "BF_SIM_DRIVER" /* an older version, such as 11040, for cuGetProcAddress to pose as */
 
 #define BF_SIM_MAX_DEVICES 16
 

@@ -1,0 +1,32 @@
+# The simulated GPU: stand-ins for the driver, NVML, and the runtime with its math libraries.
+
+SIM_OBJ := $(OBJ)/preload/sim
+SIM_LIBRARIES := $(addprefix $(LIB)/sim/,libcuda.so.1 libnvidia-ml.so.1)
+PRODUCTS += $(SIM_LIBRARIES)
+
+$(LIB)/sim/libcuda.so.1: $(call objects,$(wildcard preload/sim/driver/*.c) preload/sim/machine.c) \
+  $(SIM_OBJ)/written/cuda.o $(SIM_OBJ)/written/entries.o
+$(LIB)/sim/libnvidia-ml.so.1: $(call objects,preload/sim/nvml.c preload/sim/machine.c) $(SIM_OBJ)/written/nvml.o
+
+# -Bsymbolic: like NVIDIA's, they call and hand out their own functions, whatever a preload exports.
+$(SIM_LIBRARIES): $(SIM_OBJ)/gap.o $(CORE)
+	@mkdir -p $(@D)
+	$(LINK_SHARED) -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete -o $@ $(filter %.o,$^) $(CORE) -ldl
+
+# For each of NVIDIA's headers: what its functions return, and the code for "not supported".
+SIM_RESULT_cuda := CUresult 801
+SIM_RESULT_nvml := nvmlReturn_t 3
+
+# $(call sim_declarations,HEADER): with every ABI under its own name.
+sim_declarations = $(CC) $(BF_CPPFLAGS) $(CPPFLAGS) -D__CUDA_API_VERSION_INTERNAL -E -P -include $(1) -xc /dev/null
+
+$(SIM_OBJ)/written/%.c: preload/sim/missing.sh | $(OBJ)/checked
+	@mkdir -p $(@D)
+	$(call sim_declarations,$*.h) | $< $(SIM_RESULT_$*) >$@
+
+$(SIM_OBJ)/written/entries.c: preload/sim/driver/entries.sh | $(OBJ)/checked
+	@mkdir -p $(@D)
+	$(call sim_declarations,cudaTypedefs.h) | $< >$@
+
+$(SIM_OBJ)/written/%.o: $(SIM_OBJ)/written/%.c
+	$(COMPILE) -Ipreload/sim -c -o $@ $<

@@ -1,0 +1,209 @@
+/* Contexts. A destroyed one keeps its record, because other threads may still have it current. */
+#include <string.h>
+
+#include "pool.h"
+
+#define DEEPEST_STACK 64
+
+static CUcontext primaries[BF_SIM_MAX_DEVICES];
+static _Thread_local CUcontext stack[DEEPEST_STACK + 1]; /* [0] stays NULL */
+static _Thread_local int depth;
+
+CUcontext sim_current_context(void) { return stack[depth]; }
+
+CUresult sim_check_context(CUcontext context) {
+  REQUIRE(context, CUDA_ERROR_INVALID_CONTEXT);
+  return context->alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+/* For the calls that take a context, or NULL for the current one. */
+static CUresult resolve(CUcontext *context) {
+  if (!*context) *context = sim_current_context();
+  REQUIRE(sim_handle_is(*context, SIM_CONTEXT), CUDA_ERROR_INVALID_CONTEXT);
+  return sim_check_context(*context);
+}
+
+static uint64_t context_bytes(void) { return sim_this_machine->model->context_mib * BF_MIB; }
+
+static CUcontext new_context(CUdevice device) {
+  CUcontext context = sim_handle_new(SIM_CONTEXT, sizeof *context);
+  *context = (struct CUctx_st){.device = device, .legacy_stream.context = context};
+  return context;
+}
+
+static CUresult start(CUcontext context) {
+  static const size_t default_limits[CU_LIMIT_MAX] = {[CU_LIMIT_STACK_SIZE] = BF_KIB,
+                                                      [CU_LIMIT_PRINTF_FIFO_SIZE] = BF_MIB,
+                                                      [CU_LIMIT_MALLOC_HEAP_SIZE] = 8 * BF_MIB};
+  if (!context->alive) {
+    TRY(sim_take(context->device, context_bytes()));
+    memcpy(context->limits, default_limits, sizeof default_limits);
+  }
+  context->alive = true;
+  context->users++;
+  return CUDA_SUCCESS;
+}
+
+static void end(CUcontext context) {
+  while (!LIST_EMPTY(&context->blocks)) sim_block_free(LIST_FIRST(&context->blocks));
+  if (context->alive) sim_give_back(context->device, context_bytes());
+  context->alive = false;
+}
+
+static CUcontext primary(CUdevice device) {
+  if (!primaries[device]) primaries[device] = new_context(device);
+  return primaries[device];
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  ENTER_DEVICE(device, context);
+  TRY(start(primary(device)));
+  *context = primary(device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  ENTER_DEVICE(device, true);
+  REQUIRE(primary(device)->users, CUDA_ERROR_INVALID_CONTEXT);
+  if (!--primary(device)->users) end(primary(device));
+  return CUDA_SUCCESS;
+}
+
+/* A reset releases nothing: those who retained the context still owe their release. */
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+  ENTER_DEVICE(device, true);
+  end(primary(device));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
+  ENTER_DEVICE(device, !(flags & ~CU_CTX_FLAGS_MASK));
+  primary(device)->flags = flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active) {
+  ENTER_DEVICE(device, flags && active);
+  *flags = primary(device)->flags;
+  *active = primary(device)->alive;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags, CUdevice device) {
+  ENTER_DEVICE(device, context && depth < DEEPEST_STACK);
+  CUcontext made = new_context(device);
+  made->flags = flags;
+  CUresult result = start(made);
+  if (result)
+    sim_handle_free(made);
+  else
+    *context = stack[++depth] = made;
+  return result;
+}
+
+static CUresult drop(CUcontext context, bool for_all_users) {
+  TRY(resolve(&context));
+  REQUIRE(context != primaries[context->device], CUDA_ERROR_INVALID_CONTEXT);
+  if (!for_all_users && --context->users) return CUDA_SUCCESS;
+  end(context);
+  if (context == sim_current_context()) depth--;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context) {
+  ENTER(context);
+  return drop(context, true);
+}
+
+CUresult cuCtxAttach(CUcontext *context, unsigned flags) {
+  ENTER_CONTEXT(context && !flags);
+  *context = sim_current_context();
+  return start(*context);
+}
+
+CUresult cuCtxDetach(CUcontext context) {
+  ENTER_CONTEXT(true);
+  REQUIRE(context == sim_current_context(), CUDA_ERROR_INVALID_CONTEXT);
+  return drop(context, false);
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context) {
+  ENTER(context && depth < DEEPEST_STACK);
+  REQUIRE(sim_handle_is(context, SIM_CONTEXT), CUDA_ERROR_INVALID_CONTEXT);
+  stack[++depth] = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context) {
+  ENTER(true);
+  REQUIRE(depth, CUDA_ERROR_INVALID_CONTEXT);
+  if (context) *context = stack[depth];
+  depth--;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  ENTER(true);
+  REQUIRE(!context || sim_handle_is(context, SIM_CONTEXT), CUDA_ERROR_INVALID_CONTEXT);
+  if (depth) depth--;
+  if (context) stack[++depth] = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) {
+  ENTER(context);
+  *context = sim_current_context();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext context) {
+  ENTER(device);
+  TRY(resolve(&context));
+  *device = context->device;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetFlags(unsigned *flags) {
+  ENTER_CONTEXT(flags);
+  *flags = sim_current_context()->flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version) {
+  ENTER(version);
+  TRY(resolve(&context));
+  *version = 3020;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  ENTER_CONTEXT(limit < CU_LIMIT_MAX);
+  sim_current_context()->limits[limit] = value;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+  ENTER_CONTEXT(value && limit < CU_LIMIT_MAX);
+  *value = sim_current_context()->limits[limit];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest) {
+  ENTER_CONTEXT(true);
+  if (least) *least = 0;
+  if (greatest) *greatest = -5;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+  ENTER_CONTEXT(peer && !flags);
+  return resolve(&peer);
+}
+
+CUresult cuCtxSynchronize_v2(CUcontext context) {
+  ENTER(true);
+  TRY(resolve(&context));
+  TRY(sim_forbid_in_context(context));
+  sim_pools_synchronize();
+  return CUDA_SUCCESS;
+}

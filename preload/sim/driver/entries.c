@@ -1,0 +1,46 @@
+/* How programs find the driver's functions. */
+#include "entries.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_preferred(const sim_entry *entry, const sim_entry *to) {
+  if (!to) return true;
+  return entry->per_thread != to->per_thread ? entry->per_thread : entry->since_version > to->since_version;
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status) {
+  REQUIRE(name && function && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,
+          CUDA_ERROR_INVALID_VALUE);
+  const sim_entry *best = NULL;
+  bool known = false;
+  for (const sim_entry *entry = sim_entries; entry->name; entry++) {
+    if (strcmp(entry->name, name) != 0 || entry->since_version > sim_driver_version()) continue;
+    known = true;
+    bool allowed = !entry->per_thread || flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    if (allowed && entry->since_version <= version && is_preferred(entry, best)) best = entry;
+  }
+  *function = best ? best->function : NULL;
+  if (status)
+    *status = best    ? CU_GET_PROC_ADDRESS_SUCCESS
+              : known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
+                      : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags) {
+  TRY(cuGetProcAddress_v2(name, function, version, flags, NULL));
+  return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+/* Only NVIDIA's own libraries ask for its private tables, so the caller is one that has no stand-in. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id) {
+  Dl_info caller;
+  char gap[256];
+  snprintf(gap, sizeof gap, "cuGetExportTable (for NVIDIA's own code in %s)",
+           dladdr(__builtin_return_address(0), &caller) ? basename(caller.dli_fname) : "the program");
+  if (table) *table = NULL;
+  return sim_gap(gap, CUDA_ERROR_NOT_SUPPORTED);
+}

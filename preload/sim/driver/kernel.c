@@ -1,0 +1,116 @@
+/* Modules and launches. No code is read or run, so all modules are one, and so are all functions. */
+#include "contents.h"
+#include "driver.h"
+
+#define MOST_THREADS 1024
+
+static char the_module, the_function;
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  ENTER_CONTEXT(module && image);
+  *module = (CUmodule)&the_module;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path) { return cuModuleLoadData(module, path); }
+CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image) {
+  return cuModuleLoadData(module, image);
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, CUjit_option *options,
+                            void **values) {
+  return cuModuleLoadData(module, image);
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  ENTER(module);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  ENTER_CONTEXT(function && module && name);
+  *function = (CUfunction)&the_function;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+  ENTER(value && attribute < CU_FUNC_ATTRIBUTE_MAX);
+  const int attributes[CU_FUNC_ATTRIBUTE_MAX] = {
+      [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MOST_THREADS,
+      [CU_FUNC_ATTRIBUTE_NUM_REGS] = 32,
+      [CU_FUNC_ATTRIBUTE_PTX_VERSION] = sim_this_machine->model->capability,
+      [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = sim_this_machine->model->capability,
+      [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10,
+  };
+  *value = attributes[attribute];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  ENTER(attribute < CU_FUNC_ATTRIBUTE_MAX);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache preference) {
+  ENTER(preference <= CU_FUNC_CACHE_PREFER_EQUAL);
+  return CUDA_SUCCESS;
+}
+
+/* As many as the multiprocessor has threads for. */
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared_bytes) {
+  int resident_threads, most_blocks;
+  REQUIRE(blocks && threads > 0, CUDA_ERROR_INVALID_VALUE);
+  TRY(cuDeviceGetAttribute(&resident_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 0));
+  TRY(cuDeviceGetAttribute(&most_blocks, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 0));
+  *blocks = resident_threads / threads < most_blocks ? resident_threads / threads : most_blocks;
+  return CUDA_SUCCESS;
+}
+
+/* The limits are enforced, because a large batch can meet them before it meets the end of memory. */
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **arguments, void **extra) {
+  uint64_t threads = sim_product((uint64_t)block_x * block_y, block_z);
+  ENTER(threads && threads <= MOST_THREADS && grid_x && grid_x <= INT32_MAX && grid_y &&
+        grid_y <= UINT16_MAX && grid_z && grid_z <= UINT16_MAX);
+  CUgraph recording;
+  TRY(sim_use_stream(&stream, &recording));
+  if (recording)
+    sim_graph_add(recording, CU_GRAPH_NODE_TYPE_KERNEL);
+  else
+    sim_contents_note_kernel();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z,
+                                   unsigned shared_bytes, CUstream stream, void **arguments) {
+  return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+                        arguments, NULL);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *launch, CUfunction function, void **arguments, void **extra) {
+  REQUIRE(launch, CUDA_ERROR_INVALID_VALUE);
+  return cuLaunchKernel(function, launch->gridDimX, launch->gridDimY, launch->gridDimZ, launch->blockDimX,
+                        launch->blockDimY, launch->blockDimZ, launch->sharedMemBytes, launch->hStream,
+                        arguments, extra);
+}
+
+CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig *launch, CUfunction function, void **arguments,
+                               void **extra) {
+  REQUIRE(launch, CUDA_ERROR_INVALID_VALUE);
+  CUlaunchConfig own = *launch;
+  own.hStream = sim_per_thread(own.hStream);
+  return cuLaunchKernelEx(&own, function, arguments, extra);
+}
+
+/* Called at once, and outside the lock. */
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument) {
+  CUstreamCaptureStatus capturing;
+  REQUIRE(function, CUDA_ERROR_INVALID_VALUE);
+  TRY(cuStreamIsCapturing(stream, &capturing));
+  REQUIRE(!capturing, sim_gap("cuLaunchHostFunc in a capture", CUDA_ERROR_NOT_SUPPORTED));
+  function(argument);
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,209 @@
+#include "pool.h"
+
+#include <sys/param.h>
+
+#define CHUNK_BYTES (32 * BF_MIB)
+
+static LIST_HEAD(, CUmemPoolHandle_st) pools;
+
+/* For each device, after one for the host. */
+static struct place { CUmemoryPool default_pool, current_pool; } places[1 + BF_SIM_MAX_DEVICES];
+
+CUmemoryPool sim_pool_new(CUdevice device) {
+  CUmemoryPool pool = sim_handle_new(SIM_POOL, sizeof *pool);
+  *pool = (struct CUmemPoolHandle_st){.device = device, .reuse_policies = {0, 1, 1, 1}};
+  LIST_INSERT_HEAD(&pools, pool, in_process);
+  return pool;
+}
+
+static struct place *place_of(CUdevice device) {
+  struct place *place = &places[device - CU_DEVICE_CPU];
+  if (!place->default_pool) {
+    place->default_pool = place->current_pool = sim_pool_new(device);
+    place->default_pool->is_default = true;
+  }
+  return place;
+}
+
+static bool is_pool(CUmemoryPool pool) { return sim_handle_is(pool, SIM_POOL) && !pool->destroyed; }
+
+CUresult sim_pool_make_room(CUmemoryPool pool, uint64_t bytes) {
+  REQUIRE(bytes < UINT64_MAX / 2, CUDA_ERROR_OUT_OF_MEMORY);
+  uint64_t needed = sim_round_up(pool->used_bytes + bytes, CHUNK_BYTES);
+  if (needed <= pool->reserved_bytes) return CUDA_SUCCESS;
+  REQUIRE(!pool->most_bytes || needed <= sim_round_up(pool->most_bytes, CHUNK_BYTES),
+          CUDA_ERROR_OUT_OF_MEMORY);
+  TRY(sim_take(pool->device, needed - pool->reserved_bytes));
+  pool->reserved_bytes = needed;
+  pool->reserved_high_bytes = MAX(pool->reserved_high_bytes, needed);
+  return CUDA_SUCCESS;
+}
+
+void sim_pool_lend(CUmemoryPool pool, sim_block *block) {
+  block->pool = pool;
+  pool->used_bytes += sim_pooled_bytes(block->range.bytes);
+  pool->used_high_bytes = MAX(pool->used_high_bytes, pool->used_bytes);
+}
+
+void sim_pool_trim(CUmemoryPool pool, uint64_t keep_bytes) {
+  uint64_t kept = sim_round_up(MAX(pool->used_bytes, keep_bytes), CHUNK_BYTES);
+  if (kept >= pool->reserved_bytes) return;
+  sim_give_back(pool->device, pool->reserved_bytes - kept);
+  pool->reserved_bytes = kept;
+}
+
+static void free_if_finished(CUmemoryPool pool) {
+  if (!pool->destroyed || pool->used_bytes) return;
+  sim_pool_trim(pool, 0);
+  LIST_REMOVE(pool, in_process);
+  sim_handle_free(pool);
+}
+
+void sim_pool_return(sim_block *block) {
+  CUmemoryPool pool = block->pool;
+  pool->used_bytes -= sim_pooled_bytes(block->range.bytes);
+  block->pool = NULL;
+  if (block->kind == SIM_POOLED) sim_block_free(block);
+  free_if_finished(pool);
+}
+
+void sim_pools_synchronize(void) {
+  CUmemoryPool pool;
+  LIST_FOREACH(pool, &pools, in_process) sim_pool_trim(pool, pool->threshold_bytes);
+}
+
+/* With no pool, from the current one of the stream's device. */
+static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
+  CUgraph recording;
+  sim_block *block;
+  TRY(sim_use_stream(&stream, &recording));
+  if (!pool) pool = place_of(stream->context->device)->current_pool;
+  *address = 0;
+  if (!bytes) return CUDA_SUCCESS;
+  if (recording) return sim_graph_add_allocation(recording, pool->device, bytes, address);
+  TRY(sim_block_new((sim_block){.range.bytes = bytes, .kind = SIM_POOLED, .device = pool->device}, &block));
+  CUresult result = sim_pool_make_room(pool, sim_pooled_bytes(bytes));
+  if (result) {
+    sim_block_free(block);
+    return result;
+  }
+  sim_pool_lend(pool, block);
+  *address = block->range.start;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream) {
+  ENTER(address);
+  return allocate(address, bytes, NULL, stream);
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
+  ENTER(address && is_pool(pool));
+  return allocate(address, bytes, pool, stream);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  ENTER(true);
+  CUgraph recording;
+  TRY(sim_use_stream(&stream, &recording));
+  if (!address) return CUDA_SUCCESS;
+  if (recording) return sim_graph_add_free(recording, address);
+  sim_block *block = sim_block_holding(address);
+  REQUIRE(block && block->range.start == address, CUDA_ERROR_INVALID_VALUE);
+  return sim_free(block);
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
+  ENTER(pool && properties && properties->allocType &&
+        sim_device_at(properties->location) != CU_DEVICE_INVALID);
+  REQUIRE(properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED,
+          sim_gap("cuMemPoolCreate for managed memory", CUDA_ERROR_NOT_SUPPORTED));
+  *pool = sim_pool_new(sim_device_at(properties->location));
+  (*pool)->most_bytes = properties->maxSize;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolDestroy(CUmemoryPool pool) {
+  ENTER(is_pool(pool) && !pool->is_default);
+  struct place *place = place_of(pool->device);
+  if (place->current_pool == pool) place->current_pool = place->default_pool;
+  pool->destroyed = true;
+  free_if_finished(pool);
+  return CUDA_SUCCESS;
+}
+
+static bool is_place(const CUmemLocation *location, CUmemAllocationType type) {
+  return location && sim_device_at(*location) != CU_DEVICE_INVALID && type == CU_MEM_ALLOCATION_TYPE_PINNED;
+}
+
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type) {
+  ENTER(pool && is_place(location, type));
+  *pool = place_of(sim_device_at(*location))->default_pool;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type) {
+  ENTER(pool && is_place(location, type));
+  *pool = place_of(sim_device_at(*location))->current_pool;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool) {
+  ENTER(is_place(location, type) && is_pool(pool) && pool->device == sim_device_at(*location));
+  place_of(pool->device)->current_pool = pool;
+  return CUDA_SUCCESS;
+}
+
+#define PINNED_ON(device)                                                                                    \
+  &(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = (device)}, CU_MEM_ALLOCATION_TYPE_PINNED
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device) {
+  return cuMemGetDefaultMemPool(pool, PINNED_ON(device));
+}
+CUresult cuDeviceGetMemPool(CUmemoryPool *pool, CUdevice device) {
+  return cuMemGetMemPool(pool, PINNED_ON(device));
+}
+CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
+  return cuMemSetMemPool(PINNED_ON(device), pool);
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t keep_bytes) {
+  ENTER(is_pool(pool));
+  TRY(sim_unsafe_call());
+  sim_pool_trim(pool, keep_bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *access, size_t count) {
+  ENTER(is_pool(pool) && access);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+  ENTER(is_pool(pool) && value && attribute > 0 && attribute <= CU_MEMPOOL_ATTR_USED_MEM_HIGH);
+  const uint64_t sizes[] = {[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD] = pool->threshold_bytes,
+                            [CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = pool->reserved_bytes,
+                            [CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = pool->reserved_high_bytes,
+                            [CU_MEMPOOL_ATTR_USED_MEM_CURRENT] = pool->used_bytes,
+                            [CU_MEMPOOL_ATTR_USED_MEM_HIGH] = pool->used_high_bytes};
+  if (attribute < BF_COUNT(pool->reuse_policies))
+    *(int *)value = pool->reuse_policies[attribute];
+  else
+    *(uint64_t *)value = sizes[attribute];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+  ENTER(is_pool(pool) && value && attribute > 0);
+  if (attribute < BF_COUNT(pool->reuse_policies))
+    pool->reuse_policies[attribute] = *(int *)value;
+  else if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+    pool->threshold_bytes = *(uint64_t *)value;
+  else if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH && !*(uint64_t *)value)
+    pool->reserved_high_bytes = pool->reserved_bytes;
+  else if (attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH && !*(uint64_t *)value)
+    pool->used_high_bytes = pool->used_bytes;
+  else
+    return CUDA_ERROR_INVALID_VALUE;
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,29 @@
+/* Stream-ordered pools. A pool reserves the device's memory in chunks and keeps them when its blocks are
+ * freed. It packs blocks perfectly, since a real one can remap its pages. */
+#pragma once
+
+#include "block.h"
+
+struct CUmemPoolHandle_st {
+  CUdevice device;
+  bool is_default, destroyed; /* a destroyed pool lasts until its last block is freed */
+  uint64_t used_bytes, reserved_bytes, used_high_bytes, reserved_high_bytes;
+  uint64_t threshold_bytes; /* what it may keep past a synchronization */
+  uint64_t most_bytes;      /* 0 for no limit */
+  int reuse_policies[CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES + 1];
+  LIST_ENTRY(CUmemPoolHandle_st) in_process;
+};
+
+/* What a block adds to its pool's used bytes. */
+static inline uint64_t sim_pooled_bytes(uint64_t bytes) { return sim_round_up(bytes, SIM_ALIGNMENT_BYTES); }
+
+CUmemoryPool sim_pool_new(CUdevice device);
+/* Reserves enough for this much more to be used. */
+CUresult sim_pool_make_room(CUmemoryPool pool, uint64_t bytes);
+/* There must be room. */
+void sim_pool_lend(CUmemoryPool pool, sim_block *block);
+/* Frees the block too, unless a graph owns it. */
+void sim_pool_return(sim_block *block);
+void sim_pool_trim(CUmemoryPool pool, uint64_t keep_bytes);
+/* Trims every pool to its threshold. */
+void sim_pools_synchronize(void);

@@ -1,0 +1,202 @@
+#include "machine.h"
+
+#include <cuda.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "batchfit/simulator.h"
+#include "batchfit/units.h"
+
+#define STATE_FORMAT 1
+#define FIRST_BUS 0x10
+
+/* A process writes only its own seat, and holds a write lock on byte N of the file for as long as it has seat
+ * N. The kernel drops the lock with the process, so a seat that can be locked is empty. */
+typedef struct {
+  atomic_int pid;
+  _Atomic uint64_t bytes[BF_SIM_MAX_DEVICES];
+} seat;
+
+typedef struct {
+  atomic_int format;
+  atomic_int seats_ever_taken;
+  seat seats[SIM_MAX_PROCESSES];
+} shared_state;
+
+static sim_machine machine;
+static char state_path[PATH_MAX]; /* empty when the cards are this process's alone */
+static shared_state *state;
+static seat *own_seat;
+static void *lock_keeper;
+
+static bool refuse(const char *variable, const char *problem) {
+  fprintf(stderr, "batchfit: %s=%s %s\n", variable, getenv(variable), problem);
+  return false;
+}
+
+static bool map_state(void) {
+  static shared_state unshared;
+  const char *path = getenv(BF_SIM_STATE);
+  shared_state *mapped = &unshared;
+  if (path) {
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), format = 0;
+    if (file < 0) return refuse(BF_SIM_STATE, "cannot be opened; name an empty file that you may write");
+    bool usable = pread(file, &format, sizeof format, 0) >= 0 && (!format || format == STATE_FORMAT) &&
+                  realpath(path, state_path) && !ftruncate(file, sizeof *mapped);
+    mapped = usable ? mmap(NULL, sizeof *mapped, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    close(file);
+    if (mapped == MAP_FAILED)
+      return refuse(BF_SIM_STATE, "is not this simulator's state; name an empty file");
+  }
+  mapped->format = STATE_FORMAT;
+  state = mapped;
+  return true;
+}
+
+static bool configure(void) {
+  const char *model = getenv(BF_SIM_CARD), *count = getenv(BF_SIM_DEVICES);
+  int64_t cards = 1;
+  bf_error error;
+  machine.model = bf_card_named(model ? model : BF_DEFAULT_CARD);
+  if (!machine.model) return refuse(BF_SIM_CARD, "is no known card; see bf-run --list-gpus");
+  if (count && !bf_parse_integer(count, 1, BF_SIM_MAX_DEVICES, &cards, &error))
+    return refuse(BF_SIM_DEVICES, error.message);
+  machine.cards = (int)cards;
+  machine.total_bytes = machine.model->total_mib * BF_MIB;
+  snprintf(machine.name, sizeof machine.name, BF_SIM_NAME_PREFIX "%s", machine.model->name);
+  return map_state();
+}
+
+const sim_machine *sim_machine_open(void) { return state || configure() ? &machine : NULL; }
+
+int sim_driver_version(void) {
+  const char *older = getenv(BF_SIM_DRIVER);
+  return older ? (int)strtol(older, NULL, 10) : CUDA_VERSION;
+}
+
+sim_identity sim_card_identity(int card) {
+  sim_identity identity = {.uuid = "?batchfit-sim-gp", .bus = FIRST_BUS + card};
+  identity.uuid[0] = (unsigned char)(0xb0 + card);
+  char *end = stpcpy(identity.uuid_text, "GPU");
+  for (int i = 0; i < 16; i++)
+    end += sprintf(end, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x", identity.uuid[i]);
+  snprintf(identity.bus_text, sizeof identity.bus_text, "0000:%02X:00.0", (unsigned char)identity.bus);
+  return identity;
+}
+
+int sim_card_with_uuid(const char *text) {
+  int found = -1, matches = 0;
+  for (int card = 0; card < machine.cards; card++)
+    if (*text && !strncasecmp(sim_card_identity(card).uuid_text, text, strlen(text))) {
+      found = card;
+      matches++;
+    }
+  return matches == 1 ? found : -1;
+}
+
+int sim_card_on_bus(const char *text) {
+  const char *colon = strchr(text, ':');
+  bool has_domain = colon != strrchr(text, ':');
+  long card = strtol(has_domain ? colon + 1 : text, NULL, 16) - FIRST_BUS;
+  return colon && card >= 0 && card < machine.cards ? (int)card : -1;
+}
+
+static bool lock_seat(int file, int index, short type) {
+  return !fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = type, .l_start = index, .l_len = 1});
+}
+
+static void clear_seat(seat *place) {
+  for (int card = 0; card < BF_SIM_MAX_DEVICES; card++) place->bytes[card] = 0;
+  place->pid = 0;
+}
+
+/* With read locks, so that two processes doing this do not take each other for the seat's owner. */
+static void clear_seats_of_the_dead(void) {
+  int file = -1, saved_errno = errno;
+  for (int i = 0; i < state->seats_ever_taken; i++) {
+    if (&state->seats[i] == own_seat || !state->seats[i].pid) continue;
+    if (file < 0) file = open(state_path, O_RDONLY | O_CLOEXEC);
+    if (!lock_seat(file, i, F_RDLCK)) continue;
+    clear_seat(&state->seats[i]);
+    lock_seat(file, i, F_UNLCK);
+  }
+  if (file >= 0) close(file);
+  errno = saved_errno;
+}
+
+/* A mapping keeps the lock, not a descriptor: the program cannot close it, and no child inherits it. */
+static int claim_shared_seat(void) {
+  int file = open(state_path, O_RDWR | O_CLOEXEC), index = 0;
+  if (file < 0) return -1;
+  while (index < SIM_MAX_PROCESSES && !lock_seat(file, index, F_WRLCK)) index++;
+  void *keeper = index < SIM_MAX_PROCESSES ? mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0) : MAP_FAILED;
+  close(file);
+  if (keeper == MAP_FAILED) return -1;
+  lock_keeper = keeper;
+  madvise(keeper, 1, MADV_DONTFORK);
+  return index;
+}
+
+bool sim_machine_join(void) {
+  int index = *state_path ? claim_shared_seat() : 0;
+  if (index < 0) return refuse(BF_SIM_STATE, "has no room for another process");
+  own_seat = &state->seats[index];
+  clear_seat(own_seat);
+  own_seat->pid = getpid();
+  for (int ever = 0; ever <= index;) atomic_compare_exchange_weak(&state->seats_ever_taken, &ever, index + 1);
+  return true;
+}
+
+void sim_machine_disown(void) {
+  /* qemu-user ignores MADV_DONTFORK. msync succeeds only if the mapping did come along. */
+  if (lock_keeper && !msync(lock_keeper, 1, MS_ASYNC)) munmap(lock_keeper, 1);
+  lock_keeper = own_seat = NULL;
+}
+
+static uint64_t sum_of_seats(int card) {
+  uint64_t sum = 0;
+  for (int i = 0; i < state->seats_ever_taken; i++) sum += state->seats[i].bytes[card];
+  return sum;
+}
+
+/* Takes first and looks again after, so of two processes that race for the last bytes one sees the other. */
+static bool take_if_room(int card, uint64_t bytes) {
+  while (sum_of_seats(card) + bytes <= machine.total_bytes) {
+    own_seat->bytes[card] += bytes;
+    if (sum_of_seats(card) <= machine.total_bytes) return true;
+    own_seat->bytes[card] -= bytes;
+  }
+  return false;
+}
+
+bool sim_card_take(int card, uint64_t bytes) {
+  if (bytes > machine.total_bytes) return false;
+  if (take_if_room(card, bytes)) return true;
+  clear_seats_of_the_dead();
+  return take_if_room(card, bytes);
+}
+
+void sim_card_give_back(int card, uint64_t bytes) { own_seat->bytes[card] -= bytes; }
+
+uint64_t sim_card_used_bytes(int card) {
+  clear_seats_of_the_dead();
+  uint64_t sum = sum_of_seats(card);
+  return sum < machine.total_bytes ? sum : machine.total_bytes;
+}
+
+unsigned sim_card_tenants(int card, sim_tenant tenants[SIM_MAX_PROCESSES]) {
+  unsigned count = 0;
+  clear_seats_of_the_dead();
+  for (int i = 0; i < state->seats_ever_taken; i++) {
+    tenants[count] = (sim_tenant){state->seats[i].pid, state->seats[i].bytes[card]};
+    count += tenants[count].bytes > 0;
+  }
+  return count;
+}

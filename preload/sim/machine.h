@@ -1,0 +1,54 @@
+/* The simulated cards, and how much of each the processes that share them have taken.
+ *
+ * A card is numbered as the machine has it, whatever CUDA_VISIBLE_DEVICES says. No process ever waits for
+ * another, and what a process took is back as soon as it exits, is killed or execs.
+ * Within a process, the caller lets one thread in at a time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "batchfit/cards.h"
+
+typedef struct {
+  const bf_card *model;
+  int cards;
+  int driver_version;
+  uint64_t total_bytes; /* of each card */
+  char name[64];
+} sim_machine;
+
+/* As the variables of simulator.h describe it. NULL, with the reason on standard error, if they are wrong. */
+const sim_machine *sim_machine_open(void);
+/* Needs no machine. */
+int sim_driver_version(void);
+
+typedef struct {
+  unsigned char uuid[16];
+  char uuid_text[48]; /* "GPU-..." */
+  int bus;
+  char bus_text[16]; /* "0000:10:00.0" */
+} sim_identity;
+
+sim_identity sim_card_identity(int card);
+/* The card with this UUID, or the only one whose UUID begins so; the card at this PCI address. Else -1. */
+int sim_card_with_uuid(const char *text);
+int sim_card_on_bus(const char *text);
+
+/* A process joins before it takes anything. The child of a fork is no member, and says so by disowning. */
+bool sim_machine_join(void);
+void sim_machine_disown(void);
+
+bool sim_card_take(int card, uint64_t bytes);
+void sim_card_give_back(int card, uint64_t bytes);
+uint64_t sim_card_used_bytes(int card);
+
+#define SIM_MAX_PROCESSES 1024
+
+typedef struct {
+  int pid;
+  uint64_t bytes;
+} sim_tenant;
+
+/* The processes that hold some of the card. Returns how many. */
+unsigned sim_card_tenants(int card, sim_tenant tenants[SIM_MAX_PROCESSES]);
