@@ -61,12 +61,17 @@ bf_process *bf_books_admit(bf_ledger *ledger, uint32_t ticket) {
   return process;
 }
 
-void bf_books_bury(bf_process *process) {
+void bf_books_bury(bf_ledger *ledger, bf_process *process) {
   for (int account = 0; account < BF_ACCOUNTS; account++) {
     set(&process->held_bytes[account], 0);
     process->reserved_bytes[account] = 0;
   }
-  process->context_accounts = 0;
+  for (int account = 0; account < BF_MAX_DEVICES; account++) {
+    if (process->has_context[account]) ledger->accounts[account].watch.is_comparable = false;
+    process->has_context[account] = false;
+    process->growth_bytes[account] = 0;
+  }
+  bf_sites_abandon(&ledger->sites, process->ticket);
   process->ticket = 0; /* last, so that a burial cut short is done again */
 }
 
@@ -82,12 +87,29 @@ void bf_books_recount(bf_ledger *ledger) {
   }
 }
 
-bool bf_books_find_device(bf_ledger *ledger, bf_uuid uuid, uint16_t *account) {
-  uint16_t i = 0;
-  while (i < ledger->device_count && memcmp(&ledger->accounts[i].uuid, &uuid, sizeof uuid) != 0) i++;
-  if (i == ledger->device_count) bf_ledger_open_device(ledger, uuid, ledger->other_devices);
-  *account = i;
-  return i < ledger->device_count;
+bool bf_books_find_device(const bf_ledger *ledger, bf_uuid uuid, uint16_t *account) {
+  for (*account = 0; *account < ledger->device_count; ++*account)
+    if (memcmp(&ledger->accounts[*account].uuid, &uuid, sizeof uuid) == 0) return true;
+  return false;
+}
+
+bool bf_books_open_device(bf_ledger *ledger, bf_uuid uuid, uint16_t *account) {
+  if (!bf_books_find_device(ledger, uuid, account))
+    bf_ledger_open_device(ledger, uuid, ledger->other_devices);
+  return bf_books_find_device(ledger, uuid, account);
+}
+
+uint32_t bf_books_count_contexts(const bf_ledger *ledger, uint16_t account) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < ledger->process_count; i++) count += ledger->processes[i].has_context[account];
+  return count;
+}
+
+static void note_context(bf_ledger *ledger, bf_process *process, bf_charge charge, bool is_open) {
+  bf_account *account = &ledger->accounts[charge.account];
+  process->has_context[charge.account] = is_open;
+  account->watch.is_comparable = false;
+  raise_to(&account->contexts_bytes, bf_books_count_contexts(ledger, charge.account) * charge.bytes);
 }
 
 uint64_t bf_books_room_bytes(const bf_account *account) {
@@ -113,23 +135,40 @@ void bf_books_grant(bf_ledger *ledger, bf_process *process, bf_charge charge) {
   bf_books_cancel(ledger, process, charge);
   add(&process->held_bytes[charge.account], charge.bytes);
   add(&account->held_bytes, charge.bytes);
-  add(&account->grants, 1);
+  if (get(&account->held_bytes) > get(&account->peak_bytes)) account->rank = process->rank;
   raise_to(&account->peak_bytes, get(&account->held_bytes));
   raise_to(&account->recent_peak_bytes, get(&account->held_bytes));
+  if (charge.purpose == BF_FOR_CONTEXT) note_context(ledger, process, charge, true);
+  if (charge.purpose != BF_FOR_BLOCK) return;
+  add(&account->grants, 1);
   take(&process->unmet_bytes, charge.account == BF_HOST_ACCOUNT ? charge.bytes : UINT64_MAX);
+  if (charge.site) bf_sites_grant(&ledger->sites, charge.site, charge.bytes);
   record(ledger, process, BF_EVENT_GRANT, charge);
 }
 
 void bf_books_refund(bf_ledger *ledger, bf_process *process, bf_charge charge) {
   charge.bytes = take(&process->held_bytes[charge.account], charge.bytes);
   take(&ledger->accounts[charge.account].held_bytes, charge.bytes);
+  if (charge.purpose == BF_FOR_CONTEXT) note_context(ledger, process, charge, false);
+  if (charge.purpose != BF_FOR_BLOCK) return;
+  if (charge.site) bf_sites_refund(&ledger->sites, charge.site, charge.bytes);
   record(ledger, process, BF_EVENT_FREE, charge);
+}
+
+static bool does_another_refusal_stand(const bf_ledger *ledger, const bf_process *process, uint16_t account) {
+  for (const bf_process *other = ledger->processes; other < ledger->processes + ledger->process_count;
+       other++)
+    if (other != process && other->refusal.account == account &&
+        bf_ledger_aftermath(other) == BF_REFUSAL_STANDS)
+      return true;
+  return false;
 }
 
 void bf_books_refuse(bf_ledger *ledger, bf_process *process, bf_charge charge, bool by_driver) {
   bf_account *account = &ledger->accounts[charge.account];
   process->refusal = (bf_refusal){.order = ++ledger->last_refusal_order,
                                   .account = charge.account,
+                                  .site = charge.site,
                                   .by_driver = by_driver,
                                   .asked_bytes = charge.bytes,
                                   .held_bytes = get(&account->held_bytes)};
@@ -139,6 +178,10 @@ void bf_books_refuse(bf_ledger *ledger, bf_process *process, bf_charge charge, b
   process->was_refused = true;
   add(&account->refusals, 1);
   add(&account->driver_refusals, by_driver);
+  /* The first refusal that stands is the one reported, so its picture of the other processes is left alone.
+   */
+  bool is_later = does_another_refusal_stand(ledger, process, charge.account);
+  bf_sites_note_refusal(&ledger->sites, charge.account, charge.site, is_later ? process->ticket : 0);
   record(ledger, process, BF_EVENT_REFUSAL, charge);
 }
 

@@ -6,6 +6,7 @@ void bf_ledger_init(bf_ledger *ledger, bf_terms other_devices, bool spill_manage
   ledger->magic = BF_LEDGER_MAGIC;
   ledger->other_devices = other_devices;
   ledger->spill_managed = spill_managed;
+  for (int i = 0; i < BF_ACCOUNTS; i++) ledger->accounts[i].rank = -1;
 }
 
 void bf_ledger_open_device(bf_ledger *ledger, bf_uuid uuid, bf_terms terms) {

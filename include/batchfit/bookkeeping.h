@@ -7,19 +7,32 @@
 
 #include "batchfit/ledger.h"
 
+typedef enum {
+  BF_FOR_BLOCK,   /* what the program asked for */
+  BF_FOR_CONTEXT, /* a process's first context on a device */
+  BF_FOR_GROWTH   /* see outside.h */
+} bf_purpose;
+
 typedef struct {
   uint64_t bytes;
   uint16_t account;
+  uint16_t site; /* see sites.h */
+  bf_purpose purpose;
 } bf_charge;
 
 /* A slot for a newcomer, or NULL if the living fill them all. */
 bf_process *bf_books_admit(bf_ledger *ledger, uint32_t ticket);
 /* Frees the slot of a process that is dead. Recount afterwards. */
-void bf_books_bury(bf_process *process);
+void bf_books_bury(bf_ledger *ledger, bf_process *process);
 void bf_books_recount(bf_ledger *ledger);
 
 /* The device's account, which is opened if it is new. False if there is no room for another. */
-bool bf_books_find_device(bf_ledger *ledger, bf_uuid uuid, uint16_t *account);
+bool bf_books_open_device(bf_ledger *ledger, bf_uuid uuid, uint16_t *account);
+/* False if it has none. Needs no lock. */
+bool bf_books_find_device(const bf_ledger *ledger, bf_uuid uuid, uint16_t *account);
+
+/* How many processes have a context on the device. */
+uint32_t bf_books_count_contexts(const bf_ledger *ledger, uint16_t account);
 
 /* What may still be reserved. */
 uint64_t bf_books_room_bytes(const bf_account *account);

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "batchfit/sites.h"
 #include "batchfit/trace.h"
 
 #define BF_LEDGER "BF_LEDGER"
@@ -35,6 +36,13 @@ typedef struct {
   uint64_t used_before_bytes; /* of the real card, by others, when the command started */
 } bf_terms;
 
+/* What outside.h remembers from one sample of a device to the next. */
+typedef struct {
+  int64_t last_bytes, growth_bytes;
+  bool is_comparable;   /* no context has come or gone since */
+  bool pages_on_demand; /* managed memory is in use, which arrives on the card at moments that nobody sees */
+} bf_outside_watch;
+
 typedef struct {
   bf_uuid uuid;
   bf_terms terms;
@@ -43,15 +51,18 @@ typedef struct {
   _Atomic uint64_t peak_bytes;
   _Atomic uint64_t recent_peak_bytes; /* since the harness last took it, so that a timeline misses no spike */
   _Atomic uint64_t contexts_bytes;    /* the most that `context_bytes` added up to */
-  _Atomic uint64_t outside_bytes;     /* the most that the driver held beyond what is charged */
+  _Atomic uint64_t outside_bytes; /* the most that the driver held besides blocks: contexts, code, stacks */
   _Atomic uint64_t grants;
   _Atomic uint64_t refusals;        /* all of them */
   _Atomic uint64_t driver_refusals; /* those where the budget had room */
+  _Atomic int32_t rank;             /* of the process whose grant set the peak, or -1 */
+  bf_outside_watch watch;
 } bf_account;
 
 typedef struct {
   uint64_t order; /* among the trial's refusals, from 1; 0 if there was none */
   uint32_t account;
+  uint16_t site; /* of the refused call */
   bool by_driver;
   uint64_t asked_bytes, held_bytes;
 } bf_refusal;
@@ -67,7 +78,8 @@ typedef struct {
   _Atomic uint32_t ticket; /* its owner's (see presence.h); 0 once that is known to be dead */
   _Atomic uint64_t held_bytes[BF_ACCOUNTS];
   uint64_t reserved_bytes[BF_ACCOUNTS];
-  uint32_t context_accounts; /* a bit for each device whose context_bytes it is charged */
+  uint64_t growth_bytes[BF_MAX_DEVICES]; /* the part of what it holds that is growth outside the ledger */
+  bool has_context[BF_MAX_DEVICES];
   int32_t pid;
   int32_t rank;       /* from the variable that its launcher set, or -1 */
   char name[16];      /* as in /proc/PID/comm */
@@ -87,6 +99,7 @@ typedef struct {
   bf_account accounts[BF_ACCOUNTS];
   bf_process processes[BF_MAX_PROCESSES];
   bf_trace trace; /* device blocks of 1 MiB or more, and every device refusal */
+  bf_sites sites; /* of the same */
 } bf_ledger;
 
 void bf_ledger_init(bf_ledger *ledger, bf_terms other_devices, bool spill_managed);

@@ -14,7 +14,7 @@ static void refuse(bf_charge charge, bool by_driver) {
   bf_member_unlock();
 }
 
-static bool try_reserve(bf_charge charge) {
+bool bf_budget_try_reserve(bf_charge charge) {
   if (!lock()) return false;
   bool reserved = bf_books_reserve(bf_member.ledger, bf_member.process, charge);
   if (!reserved) {
@@ -26,7 +26,7 @@ static bool try_reserve(bf_charge charge) {
 }
 
 bool bf_budget_reserve(bf_charge charge) {
-  if (try_reserve(charge)) return true;
+  if (bf_budget_try_reserve(charge)) return true;
   refuse(charge, false);
   return false;
 }
@@ -51,7 +51,7 @@ bool bf_budget_charge(bf_charge charge) {
 }
 
 bool bf_budget_try_charge(bf_charge charge) {
-  if (!try_reserve(charge)) return false;
+  if (!bf_budget_try_reserve(charge)) return false;
   bf_budget_grant(charge);
   return true;
 }

@@ -7,12 +7,13 @@
 /* Sets the bytes aside, until bf_budget_grant or bf_budget_cancel. If there is no room, records a refusal.
  * False also if the ledger cannot be joined. */
 bool bf_budget_reserve(bf_charge charge);
+/* The same, but records no refusal: for a caller that has something else to try. */
+bool bf_budget_try_reserve(bf_charge charge);
 void bf_budget_grant(bf_charge charge);
 void bf_budget_cancel(bf_charge charge);
 
-/* Reserves and grants. */
+/* Each reserves, as above, and grants. */
 bool bf_budget_charge(bf_charge charge);
-/* The same, but records no refusal: for a caller that can make do with less. */
 bool bf_budget_try_charge(bf_charge charge);
 void bf_budget_refund(bf_charge charge);
 

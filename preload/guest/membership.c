@@ -73,7 +73,7 @@ static bool bury_the_dead(const visit *file) {
   for (uint32_t i = 0; i < bf_member.ledger->process_count; i++) {
     bf_process *process = &bf_member.ledger->processes[i];
     if (!process->ticket || is_alive(file, process->ticket)) continue;
-    bf_books_bury(process);
+    bf_books_bury(bf_member.ledger, process);
     buried = true;
   }
   return buried;

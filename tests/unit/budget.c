@@ -143,7 +143,8 @@ TEST(a_refusal_stands_until_a_kernel_ignores_it_or_a_block_overcomes_it) {
 }
 
 static void recover_on_the_host(void) {
-  bf_charge charge = {.bytes = 60 * BF_MIB, .account = BF_HOST_ACCOUNT}, crumb = {1, BF_HOST_ACCOUNT};
+  bf_charge charge = {.bytes = 60 * BF_MIB, .account = BF_HOST_ACCOUNT},
+            crumb = {.bytes = 1, .account = BF_HOST_ACCOUNT};
   bf_budget_charge(charge);
   bf_budget_charge(charge);
   bf_budget_charge(crumb);
@@ -163,7 +164,7 @@ TEST(on_the_host_a_small_block_does_not_overcome_a_large_refusal) {
 
 TEST(a_slot_with_a_refusal_is_given_up_last) {
   bf_books_refuse(ledger, bf_books_admit(ledger, 1), mib(101), false);
-  bf_books_bury(&ledger->processes[0]);
+  bf_books_bury(ledger, &ledger->processes[0]);
   for (uint32_t i = 1; i < BF_MAX_PROCESSES; i++)
     assert_ptr_equal(bf_books_admit(ledger, i + 1), &ledger->processes[i]);
   assert_ptr_equal(bf_books_admit(ledger, 2000), &ledger->processes[0]);

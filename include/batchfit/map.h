@@ -1,0 +1,29 @@
+/* A hash table from addresses or handles to one word each. Zero is never a key, and all zeros is an empty
+ * map.
+ *
+ * An entry takes 16 bytes, and the table stays between a quarter and four fifths full: at most 64 bytes an
+ * entry. The caller does the locking. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  uint64_t key, value;
+} bf_map_entry;
+
+typedef struct {
+  bf_map_entry *entries;
+  size_t capacity, count;
+} bf_map;
+
+/* The key's value, which is zero if the key is new. NULL if there is no memory for it. Valid until the map is
+ * next changed. */
+uint64_t *bf_map_put(bf_map *map, uint64_t key);
+bool bf_map_get(const bf_map *map, uint64_t key, uint64_t *value);
+bool bf_map_take(bf_map *map, uint64_t key, uint64_t *value);
+
+/* Removes the entries that `drop` is true of. It is asked at least once of each, and never again after true.
+ */
+void bf_map_sweep(bf_map *map, bool (*drop)(bf_map_entry entry, void *context), void *context);

@@ -1,0 +1,101 @@
+#include "blocks.h"
+
+#include "batchfit/cost.h"
+#include "batchfit/map.h"
+#include "locks.h"
+#include "physical.h"
+
+/* A block in one word. 38 bits of grains are 128 TiB. */
+typedef union {
+  struct {
+    uint64_t grains : 38, account : 4, context : 10, site : 11;
+  };
+  uint64_t word;
+} packed_block;
+_Static_assert(BF_MAX_DEVICES <= 1 << 4 && BF_MAX_CONTEXTS <= 1 << 10 && BF_MAX_SITES <= 1 << 11,
+               "a field is too narrow");
+
+static struct {
+  pthread_mutex_t lock;
+  bf_map maps[BF_BLOCK_KINDS];
+} blocks;
+BF_FORGET_AT_FORK(blocks)
+
+static uint64_t pack(const bf_block *block) {
+  packed_block packed = {.word = 0};
+  packed.grains = block->charge.bytes / BF_SMALL_GRAIN_BYTES;
+  packed.account = block->charge.account;
+  packed.context = block->context.number;
+  packed.site = block->charge.site;
+  return packed.word;
+}
+
+static bf_block unpack(uint64_t word) {
+  packed_block packed = {.word = word};
+  return (bf_block){
+      .charge = {(uint64_t)packed.grains * BF_SMALL_GRAIN_BYTES, packed.account, packed.site, BF_FOR_BLOCK},
+      .context.number = packed.context};
+}
+
+/* With no memory to record it in, a block stays charged for good, which errs on the side of the budget. */
+static void record(const bf_block *block, bf_block_kind kind, uint64_t key) {
+  BF_HOLD(blocks.lock);
+  uint64_t *word = key ? bf_map_put(&blocks.maps[kind], key) : NULL;
+  if (!word) return;
+  if (*word) bf_budget_refund(unpack(*word).charge); /* its address is in use again, so it ended unseen */
+  *word = pack(block);
+}
+
+CUresult bf_block_reserve(bf_block *block, uint64_t size) {
+  CUresult result = bf_current_context(&block->context);
+  if (result != CUDA_SUCCESS) return result;
+  block->charge = (bf_charge){.bytes = bf_cost_bytes(size), .account = block->context.account};
+  return bf_charge_reserve_ahead(&block->charge) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+bool bf_block_resize(bf_block *block, uint64_t size) {
+  if (bf_cost_bytes(size) == block->charge.bytes) return true;
+  bf_budget_cancel(block->charge);
+  block->charge.bytes = bf_cost_bytes(size);
+  return bf_charge_reserve(&block->charge);
+}
+
+CUresult bf_block_settle(const bf_block *block, CUresult result, bf_block_kind kind, uint64_t key) {
+  if (result == CUDA_SUCCESS) record(block, kind, key);
+  return bf_charge_settle(block->charge, result);
+}
+
+bool bf_block_take(bf_block_kind kind, uint64_t key, bf_block *block) {
+  BF_HOLD(blocks.lock);
+  uint64_t word;
+  if (!bf_map_take(&blocks.maps[kind], key, &word)) return false;
+  *block = unpack(word);
+  return true;
+}
+
+CUresult bf_block_release(const bf_block *block, CUresult result, bf_block_kind kind, uint64_t key) {
+  if (result == CUDA_SUCCESS)
+    bf_budget_refund(block->charge);
+  else
+    record(block, kind, key);
+  return result;
+}
+
+static bool drop_linear(bf_map_entry entry, void *context_number) {
+  bf_block block = unpack(entry.value);
+  if (block.context.number != *(uint16_t *)context_number) return false;
+  bf_budget_refund(block.charge);
+  return true;
+}
+
+static bool drop_array(bf_map_entry entry, void *context_number) {
+  if (!drop_linear(entry, context_number)) return false;
+  bf_physical_unbind(entry.key);
+  return true;
+}
+
+void bf_blocks_drop_context(uint16_t number) {
+  BF_HOLD(blocks.lock);
+  bf_map_sweep(&blocks.maps[BF_LINEAR], drop_linear, &number);
+  bf_map_sweep(&blocks.maps[BF_ARRAY], drop_array, &number);
+}

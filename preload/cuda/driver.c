@@ -1,0 +1,64 @@
+#include "driver.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "../guest/membership.h"
+#include "locks.h"
+
+#if defined(__x86_64__)
+#define DLSYM_VERSION "GLIBC_2.2.5"
+#elif defined(__aarch64__)
+#define DLSYM_VERSION "GLIBC_2.17"
+#endif
+
+bf_functions bf_real;
+_Thread_local bool bf_is_in_hook;
+
+static CUresult missing_from_cuda(void) { return CUDA_ERROR_NOT_FOUND; }
+static nvmlReturn_t missing_from_nvml(void) { return NVML_ERROR_FUNCTION_NOT_FOUND; }
+
+#define HOOK_ROW(symbol, version) {#symbol, (void **)&bf_real.symbol, symbol, version},
+#define CALL_ROW(symbol) {#symbol, (void **)&bf_real.symbol, NULL, 0},
+static const bf_function cuda_functions[] = {BF_CUDA_FUNCTIONS(HOOK_ROW, CALL_ROW){0}};
+static const bf_function nvml_functions[] = {BF_NVML_FUNCTIONS(HOOK_ROW, CALL_ROW){0}};
+
+bf_library bf_cuda = {.soname = "libcuda.so.1", .functions = cuda_functions, .missing = missing_from_cuda};
+bf_library bf_nvml = {
+    .soname = "libnvidia-ml.so.1", .functions = nvml_functions, .missing = missing_from_nvml};
+
+static pthread_mutex_t publishing;
+BF_FORGET_AT_FORK(publishing)
+
+/* A sanitizer's runtime calls dlsym before instrumented code can run. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) bf_dlsym_function *bf_real_dlsym(void) {
+  static bf_dlsym_function *volatile real;
+  if (!real) real = dlvsym(RTLD_NEXT, "dlsym", DLSYM_VERSION);
+  return real;
+}
+
+static void publish(bf_library *library, void *const *addresses) {
+  BF_HOLD(publishing);
+  if (library->is_found) return;
+  for (size_t i = 0; library->functions[i].symbol; i++)
+    *library->functions[i].real = addresses[i] ? addresses[i] : library->missing;
+  library->is_capped = bf_member_is_capped();
+  library->is_found = true;
+}
+
+/* No lock of ours is held while the loader is called: a constructor, which holds the loader's, may call a
+ * hook. The handle is never closed, so the addresses stay good. */
+bool bf_library_find(bf_library *library) {
+  if (library->is_found) return true;
+  int saved_errno = errno;
+  void *handle = dlopen(library->soname, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle) {
+    void *addresses[sizeof bf_real / sizeof(void *)] = {0};
+    for (size_t i = 0; library->functions[i].symbol; i++)
+      addresses[i] = bf_real_dlsym()(handle, library->functions[i].symbol);
+    publish(library, addresses);
+  }
+  dlerror();
+  errno = saved_errno;
+  return handle;
+}

@@ -1,0 +1,91 @@
+/* The way down to NVIDIA's libraries, and the shape of a hook.
+ *
+ * The cap never loads them: it finds the copies that the program has loaded, when it is first needed. */
+#pragma once
+
+/* Makes cuda.h declare every ABI under its own symbol, so that the compiler checks each hook against it. */
+#define __CUDA_API_VERSION_INTERNAL
+#include <cuda.h>
+#include <nvml.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "functions.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The real functions. One that this driver lacks returns CUDA_ERROR_NOT_FOUND, or NVML's like of it. */
+#define BF_CALL_FIELD(symbol) __typeof__(symbol) *(symbol);
+#define BF_HOOK_FIELD(symbol, version) BF_CALL_FIELD(symbol)
+typedef struct {
+  BF_CUDA_FUNCTIONS(BF_HOOK_FIELD, BF_CALL_FIELD)
+  BF_NVML_FUNCTIONS(BF_HOOK_FIELD, BF_CALL_FIELD)
+} bf_functions;
+
+extern bf_functions bf_real;
+
+/* One row of functions.h. */
+typedef struct {
+  const char *symbol;
+  void **real;
+  void *hook; /* NULL if it is only called */
+  int version;
+} bf_function;
+
+typedef struct {
+  _Atomic bool is_found;
+  bool is_capped;
+  const char *soname;
+  const bf_function *functions; /* ended by a NULL symbol */
+  void *missing;                /* stands in for what it lacks */
+} bf_library;
+
+extern bf_library bf_cuda, bf_nvml;
+
+/* Fills in the library's part of bf_real. False if the program has not loaded it. Clears dlerror. */
+bool bf_library_find(bf_library *library);
+
+typedef void *bf_dlsym_function(void *handle, const char *symbol);
+bf_dlsym_function *bf_real_dlsym(void);
+
+/* While it is set, calls come from the driver itself, or from us, and go straight through. */
+extern _Thread_local bool bf_is_in_hook __attribute__((tls_model("initial-exec")));
+
+#pragma GCC visibility pop
+
+#define BF_DEFINE_HOOK(library, result_type, absent, symbol, parameters, arguments)                          \
+  static result_type capped_##symbol parameters;                                                             \
+  __attribute__((visibility("default"))) result_type symbol parameters {                                     \
+    if (!(library).is_found && !bf_library_find(&(library))) return absent;                                  \
+    if (bf_is_in_hook || !(library).is_capped) return bf_real.symbol arguments;                              \
+    bf_is_in_hook = true;                                                                                    \
+    result_type result = capped_##symbol arguments;                                                          \
+    bf_is_in_hook = false;                                                                                   \
+    return result;                                                                                           \
+  }                                                                                                          \
+  static result_type capped_##symbol parameters
+
+/* BF_HOOK(cuName, (int a, int b), (a, b)) { body }: the body runs for the program's calls, under a ledger. */
+#define BF_HOOK(...) BF_DEFINE_HOOK(bf_cuda, CUresult, CUDA_ERROR_NOT_INITIALIZED, __VA_ARGS__)
+#define BF_NVML_HOOK(...) BF_DEFINE_HOOK(bf_nvml, nvmlReturn_t, NVML_ERROR_LIBRARY_NOT_FOUND, __VA_ARGS__)
+
+/* The stream that a _ptsz function means, in the form that its plain twin understands. */
+static inline CUstream bf_per_thread(CUstream stream) { return stream ? stream : CU_STREAM_PER_THREAD; }
+
+/* Lets this thread make calls of our own, to the end of the scope, without breaking anyone's graph capture.
+ */
+#define BF_SPARE_CAPTURES                                                                                    \
+  __attribute__((cleanup(bf_swap_capture_mode))) CUstreamCaptureMode capture_mode =                          \
+      CU_STREAM_CAPTURE_MODE_RELAXED;                                                                        \
+  bf_swap_capture_mode(&capture_mode)
+
+static inline void bf_swap_capture_mode(CUstreamCaptureMode *mode) {
+  bf_real.cuThreadExchangeStreamCaptureMode(mode);
+}
+
+/* Whether work for the stream would only be recorded in a graph. */
+static inline bool bf_is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result = bf_real.cuStreamIsCapturing(stream, &status);
+  return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}

@@ -1,0 +1,156 @@
+#include "graphs.h"
+
+#include "charges.h"
+#include "kernels.h"
+#include "locks.h"
+#include "reservoir.h"
+#include "stacks.h"
+
+static struct {
+  pthread_mutex_t lock;
+  _Atomic bool may_allocate;
+  struct {
+    bool is_expected;
+    CUdevice device;
+    bf_reservoir reservoir;
+  } accounts[BF_MAX_DEVICES];
+} graphs;
+BF_FORGET_AT_FORK(graphs)
+
+void bf_graphs_expect_memory(CUdevice device) {
+  uint16_t account;
+  if (bf_account_of(device, &account) != CUDA_SUCCESS) return;
+  bf_stacks_prepare();
+  BF_HOLD(graphs.lock);
+  graphs.accounts[account].is_expected = true;
+  graphs.accounts[account].device = device;
+  graphs.may_allocate = true;
+}
+
+/* Also refunds what it has shrunk by. Needs the lock. */
+static uint64_t measure_growth_bytes(uint16_t account) {
+  bf_reservoir *reservoir = &graphs.accounts[account].reservoir;
+  cuuint64_t reserved_bytes = reservoir->charged_bytes;
+  bf_real.cuDeviceGetGraphMemAttribute(graphs.accounts[account].device,
+                                       CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &reserved_bytes);
+  bf_reservoir_shrink_to(reservoir, reserved_bytes);
+  return reserved_bytes > reservoir->charged_bytes ? reserved_bytes - reservoir->charged_bytes : 0;
+}
+
+/* Charges each device's growth, and trims one that has no room for it. `stream` is where the growth came
+ * from. */
+static CUresult follow_reserves(CUstream stream) {
+  BF_SPARE_CAPTURES;
+  BF_HOLD(graphs.lock);
+  CUresult result = CUDA_SUCCESS;
+  for (uint16_t account = 0; account < BF_MAX_DEVICES; account++) {
+    if (!graphs.accounts[account].is_expected) continue;
+    bf_charge charge = {.bytes = measure_growth_bytes(account), .account = account};
+    if (!charge.bytes) continue;
+    if (bf_charge_reserve(&charge)) {
+      bf_reservoir_grow(&graphs.accounts[account].reservoir, charge);
+      continue;
+    }
+    bf_real.cuStreamSynchronize(stream); /* what is scheduled cannot be trimmed */
+    bf_real.cuDeviceGraphMemTrim(graphs.accounts[account].device);
+    measure_growth_bytes(account);
+    result = CUDA_ERROR_OUT_OF_MEMORY;
+  }
+  return result;
+}
+
+static CUresult after_upload(CUresult result, CUstream stream) {
+  if (result != CUDA_SUCCESS) return bf_note_result_here(result);
+  return graphs.may_allocate ? follow_reserves(stream) : result;
+}
+
+/* A graph that has been launched cannot be called back, so it is uploaded first, which takes the same memory.
+ */
+static CUresult launch(CUresult (*real)(CUgraphExec, CUstream), CUgraphExec graph, CUstream given,
+                       CUstream stream) {
+  if (!graphs.may_allocate || bf_is_capturing(stream)) return bf_count_launch(real(graph, given));
+  if (bf_real.cuGraphUpload(graph, stream) == CUDA_SUCCESS && follow_reserves(stream) != CUDA_SUCCESS)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  CUresult result = bf_count_launch(real(graph, given));
+  return result == CUDA_SUCCESS ? follow_reserves(stream) : result;
+}
+
+BF_HOOK(cuGraphLaunch, (CUgraphExec graph, CUstream stream), (graph, stream)) {
+  return launch(bf_real.cuGraphLaunch, graph, stream, stream);
+}
+
+BF_HOOK(cuGraphLaunch_ptsz, (CUgraphExec graph, CUstream stream), (graph, stream)) {
+  return launch(bf_real.cuGraphLaunch_ptsz, graph, stream, bf_per_thread(stream));
+}
+
+BF_HOOK(cuGraphUpload, (CUgraphExec graph, CUstream stream), (graph, stream)) {
+  return after_upload(bf_real.cuGraphUpload(graph, stream), stream);
+}
+
+BF_HOOK(cuGraphUpload_ptsz, (CUgraphExec graph, CUstream stream), (graph, stream)) {
+  return after_upload(bf_real.cuGraphUpload_ptsz(graph, stream), bf_per_thread(stream));
+}
+
+static CUresult after_instantiate(CUresult result, CUgraphExec *graph, CUDA_GRAPH_INSTANTIATE_PARAMS *params,
+                                  bool is_per_thread) {
+  if (result != CUDA_SUCCESS || !(params->flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD))
+    return bf_note_result_here(result);
+  result = after_upload(result, is_per_thread ? bf_per_thread(params->hUploadStream) : params->hUploadStream);
+  if (result == CUDA_SUCCESS) return result;
+  bf_real.cuGraphExecDestroy(*graph);
+  *graph = NULL;
+  params->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+  return result;
+}
+
+BF_HOOK(cuGraphInstantiateWithParams,
+        (CUgraphExec * graph, CUgraph plan, CUDA_GRAPH_INSTANTIATE_PARAMS *params), (graph, plan, params)) {
+  return after_instantiate(bf_real.cuGraphInstantiateWithParams(graph, plan, params), graph, params, false);
+}
+
+BF_HOOK(cuGraphInstantiateWithParams_ptsz,
+        (CUgraphExec * graph, CUgraph plan, CUDA_GRAPH_INSTANTIATE_PARAMS *params), (graph, plan, params)) {
+  return after_instantiate(bf_real.cuGraphInstantiateWithParams_ptsz(graph, plan, params), graph, params,
+                           true);
+}
+
+BF_HOOK(cuDeviceGraphMemTrim, (CUdevice device), (device)) {
+  CUresult result = bf_real.cuDeviceGraphMemTrim(device);
+  BF_HOLD(graphs.lock);
+  for (uint16_t account = 0; account < BF_MAX_DEVICES; account++)
+    if (graphs.accounts[account].is_expected) measure_growth_bytes(account);
+  return result;
+}
+
+static void expect_memory_at(const CUmemPoolProps *kind) {
+  CUdevice device;
+  if (bf_is_charged(kind->location, kind->allocType, &device)) bf_graphs_expect_memory(device);
+}
+
+static CUresult after_add_node(CUresult result, const CUgraphNodeParams *params) {
+  if (result == CUDA_SUCCESS && params->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+    expect_memory_at(&params->alloc.poolProps);
+  return result;
+}
+
+BF_HOOK(cuGraphAddMemAllocNode,
+        (CUgraphNode * node, CUgraph plan, const CUgraphNode *after, size_t count,
+         CUDA_MEM_ALLOC_NODE_PARAMS *params),
+        (node, plan, after, count, params)) {
+  CUresult result = bf_real.cuGraphAddMemAllocNode(node, plan, after, count, params);
+  if (result == CUDA_SUCCESS) expect_memory_at(&params->poolProps);
+  return result;
+}
+
+BF_HOOK(cuGraphAddNode,
+        (CUgraphNode * node, CUgraph plan, const CUgraphNode *after, size_t count, CUgraphNodeParams *params),
+        (node, plan, after, count, params)) {
+  return after_add_node(bf_real.cuGraphAddNode(node, plan, after, count, params), params);
+}
+
+BF_HOOK(cuGraphAddNode_v2,
+        (CUgraphNode * node, CUgraph plan, const CUgraphNode *after, const CUgraphEdgeData *edges,
+         size_t count, CUgraphNodeParams *params),
+        (node, plan, after, edges, count, params)) {
+  return after_add_node(bf_real.cuGraphAddNode_v2(node, plan, after, edges, count, params), params);
+}

@@ -1,0 +1,86 @@
+/* How a program that looks the driver's functions up at run time comes to hold our hooks.
+ *
+ * The real lookup is made first, and its answer is swapped only if it is the address of a function that we
+ * hook. So the hook has the ABI that the driver chose, and every other answer and error is the one without
+ * us. */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "driver.h"
+
+static bf_library *library_of(const char *symbol) { return symbol[0] == 'c' ? &bf_cuda : &bf_nvml; }
+
+static bool is_present(const bf_library *library, const bf_function *function) {
+  return library->is_found && *function->real != library->missing;
+}
+
+static const bf_function *find_hook(const char *symbol) {
+  for (const bf_function *function = library_of(symbol)->functions; function->symbol; function++)
+    if (function->hook && strcmp(function->symbol, symbol) == 0) return function;
+  return NULL;
+}
+
+static void *look_up_hooked(void *handle, const char *symbol) {
+  bf_library *library = library_of(symbol);
+  const bf_function *function = find_hook(symbol);
+  bf_library_find(library);
+  void *found = bf_real_dlsym()(handle, symbol);
+  /* Our export must not make a function seem to exist. */
+  if (!is_present(library, function))
+    return found == function->hook ? bf_real_dlsym()(RTLD_NEXT, symbol) : found;
+  return found == *function->real && library->is_capped && !bf_is_in_hook ? function->hook : found;
+}
+
+/* Called by dlsym.S, for every lookup in the process, a sanitizer's first ones included. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) bf_dlsym_function *
+bf_route_dlsym(void *handle, const char *symbol) {
+  bool may_be_ours = (symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'v');
+  return may_be_ours && handle != RTLD_NEXT && find_hook(symbol) ? look_up_hooked : bf_real_dlsym();
+}
+
+/* cuGetProcAddress takes "cuMemAlloc" for cuMemAlloc_v2 and all its other ABIs. */
+static bool is_abi_of(const bf_function *function, const char *name) {
+  size_t length = strcspn(function->symbol, "_");
+  return function->hook && strcspn(name, "_") == length && strncmp(function->symbol, name, length) == 0 &&
+         is_present(&bf_cuda, function);
+}
+
+/* Nothing promises that cuGetProcAddress gives the addresses that the driver exports. */
+static void *unexported_address(const bf_function *function, const char *name) {
+  cuuint64_t flags = strstr(function->symbol, "_ptsz") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+                                                       : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+  void *address = NULL;
+  if (bf_real.cuGetProcAddress_v2(name, &address, function->version, flags, NULL) != CUDA_SUCCESS)
+    bf_real.cuGetProcAddress(name, &address, function->version, flags);
+  return address;
+}
+
+static void *hook_for(const char *name, void *address, int version) {
+  for (const bf_function *function = bf_cuda.functions; function->symbol; function++)
+    if (is_abi_of(function, name) && address == *function->real) return function->hook;
+  for (const bf_function *function = bf_cuda.functions; function->symbol; function++)
+    if (is_abi_of(function, name) && function->version <= version &&
+        address == unexported_address(function, name))
+      return function->hook;
+  return address;
+}
+
+static CUresult swap(CUresult result, const char *name, void **address, int version) {
+  if (result == CUDA_SUCCESS && name && address && *address) *address = hook_for(name, *address, version);
+  return result;
+}
+
+BF_HOOK(cuGetProcAddress_v2,
+        (const char *name, void **address, int version, cuuint64_t flags,
+         CUdriverProcAddressQueryResult *status),
+        (name, address, version, flags, status)) {
+  return swap(bf_real.cuGetProcAddress_v2(name, address, version, flags, status), name, address, version);
+}
+
+BF_HOOK(cuGetProcAddress, (const char *name, void **address, int version, cuuint64_t flags),
+        (name, address, version, flags)) {
+  return swap(bf_real.cuGetProcAddress(name, address, version, flags), name, address, version);
+}
+
+/* Hooked only so that what the driver calls while it starts is known to be its own, and is left alone. */
+BF_HOOK(cuInit, (unsigned flags), (flags)) { return bf_real.cuInit(flags); }

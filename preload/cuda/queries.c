@@ -1,0 +1,113 @@
+/* The memory queries of the driver and of NVML, in which the budget is the card. */
+#include <string.h>
+
+#include "../guest/membership.h"
+#include "charges.h"
+#include "contexts.h"
+#include "pools.h"
+#include "sampling.h"
+
+typedef struct {
+  uint64_t total_bytes, free_bytes;
+} memory;
+
+/* A query never promises more than the real card has. With no ledger in reach, nothing is free. */
+static memory within(memory real, uint64_t budget_bytes, uint64_t room_bytes) {
+  return (memory){real.total_bytes < budget_bytes ? real.total_bytes : budget_bytes,
+                  real.free_bytes < room_bytes ? real.free_bytes : room_bytes};
+}
+
+static uint64_t budget_bytes_of(uint16_t account) {
+  return bf_member.ledger->accounts[account].terms.budget_bytes;
+}
+
+static memory of_account(uint16_t account, memory real) {
+  bf_pools_refresh();
+  return within(real, budget_bytes_of(account), bf_budget_room_bytes(account));
+}
+
+static memory of_current_context(memory real) {
+  bf_context context;
+  if (bf_current_context(&context) != CUDA_SUCCESS) return within(real, real.total_bytes, 0);
+  bf_sample_if_due(context.account);
+  return of_account(context.account, real);
+}
+
+static uint64_t total_bytes_of(CUdevice device, uint64_t real_bytes) {
+  uint16_t account;
+  if (bf_account_of(device, &account) != CUDA_SUCCESS) return real_bytes;
+  return within((memory){.total_bytes = real_bytes}, budget_bytes_of(account), 0).total_bytes;
+}
+
+#define GET_INFO(free_out, total_out, call)                                                                  \
+  CUresult result = call;                                                                                    \
+  if (result != CUDA_SUCCESS) return result;                                                                 \
+  memory shown = of_current_context((memory){(total_out) ? *(total_out) : 0, (free_out) ? *(free_out) : 0}); \
+  if (total_out) *(total_out) = shown.total_bytes;                                                           \
+  if (free_out) *(free_out) = shown.free_bytes;                                                              \
+  return result
+
+BF_HOOK(cuMemGetInfo_v2, (size_t * free_bytes, size_t *total_bytes), (free_bytes, total_bytes)) {
+  GET_INFO(free_bytes, total_bytes, bf_real.cuMemGetInfo_v2(free_bytes, total_bytes));
+}
+
+BF_HOOK(cuMemGetInfo, (unsigned *free_bytes, unsigned *total_bytes), (free_bytes, total_bytes)) {
+  GET_INFO(free_bytes, total_bytes, bf_real.cuMemGetInfo(free_bytes, total_bytes));
+}
+
+BF_HOOK(cuDeviceTotalMem_v2, (size_t * bytes, CUdevice device), (bytes, device)) {
+  CUresult result = bf_real.cuDeviceTotalMem_v2(bytes, device);
+  if (result == CUDA_SUCCESS && bytes) *bytes = total_bytes_of(device, *bytes);
+  return result;
+}
+
+BF_HOOK(cuDeviceTotalMem, (unsigned *bytes, CUdevice device), (bytes, device)) {
+  CUresult result = bf_real.cuDeviceTotalMem(bytes, device);
+  if (result == CUDA_SUCCESS && bytes) *bytes = total_bytes_of(device, *bytes);
+  return result;
+}
+
+/* NVML writes the driver's 16 bytes as "GPU-" or "MIG-", then hexadecimal with dashes. */
+static bool read_uuid(nvmlDevice_t device, bf_uuid *uuid) {
+  static const char digits[] = "0123456789abcdef";
+  char text[NVML_DEVICE_UUID_V2_BUFFER_SIZE] = {0};
+  if (bf_real.nvmlDeviceGetUUID(device, text, sizeof text) != NVML_SUCCESS) return false;
+  size_t count = 0;
+  for (const char *c = text + strlen("GPU-"); *c && count < 2 * sizeof *uuid; c++) {
+    const char *digit = strchr(digits, *c);
+    if (digit) uuid->bytes[count / 2] = uuid->bytes[count / 2] << 4 | (digit - digits);
+    count += digit != NULL;
+  }
+  return count == 2 * sizeof *uuid;
+}
+
+/* NVML lists devices that the program cannot use, and looking at one must not open an account for it. */
+static memory of_nvml_device(nvmlDevice_t device, memory real) {
+  if (!bf_member_join()) return within(real, real.total_bytes, 0);
+  bf_uuid uuid = {0};
+  uint16_t account;
+  if (read_uuid(device, &uuid) && bf_books_find_device(bf_member.ledger, uuid, &account))
+    return of_account(account, real);
+  uint64_t budget_bytes = bf_member.ledger->other_devices.budget_bytes;
+  return budget_bytes ? within(real, budget_bytes, budget_bytes) : real;
+}
+
+BF_NVML_HOOK(nvmlDeviceGetMemoryInfo, (nvmlDevice_t device, nvmlMemory_t *info), (device, info)) {
+  nvmlReturn_t result = bf_real.nvmlDeviceGetMemoryInfo(device, info);
+  if (result != NVML_SUCCESS) return result;
+  memory shown = of_nvml_device(device, (memory){info->total, info->free});
+  *info = (nvmlMemory_t){
+      .total = shown.total_bytes, .free = shown.free_bytes, .used = shown.total_bytes - shown.free_bytes};
+  return result;
+}
+
+BF_NVML_HOOK(nvmlDeviceGetMemoryInfo_v2, (nvmlDevice_t device, nvmlMemory_v2_t *info), (device, info)) {
+  nvmlReturn_t result = bf_real.nvmlDeviceGetMemoryInfo_v2(device, info);
+  if (result != NVML_SUCCESS) return result;
+  memory shown = of_nvml_device(device, (memory){info->total, info->free});
+  *info = (nvmlMemory_v2_t){.version = info->version,
+                            .total = shown.total_bytes,
+                            .free = shown.free_bytes,
+                            .used = shown.total_bytes - shown.free_bytes};
+  return result;
+}

@@ -1,0 +1,18 @@
+/* The charge for memory that the driver keeps in bulk and sizes for itself: a pool, or a device's graph
+ * memory.
+ *
+ * Each growth is remembered with the call site that caused it, and the latest is the first to be refunded.
+ * The caller does the locking. */
+#pragma once
+
+#include "../guest/budget.h"
+
+typedef struct {
+  uint64_t charged_bytes;
+  struct bf_growth *latest;
+} bf_reservoir;
+
+/* Grants a charge that has been reserved. */
+void bf_reservoir_grow(bf_reservoir *reservoir, bf_charge charge);
+/* Refunds what is charged beyond this. */
+void bf_reservoir_shrink_to(bf_reservoir *reservoir, uint64_t bytes);

@@ -1,0 +1,12 @@
+/* When to ask the driver how much of the card is in use, for outside.h.
+ *
+ * That costs a system call, so it is done only where the answer is likely to have changed, and at points that
+ * are the same in every run. It needs a current context on the account's device, and otherwise does nothing.
+ */
+#pragma once
+
+#include <stdint.h>
+
+void bf_sample(uint16_t account);
+/* Only if kernels have run since the last time, since it is they that load code and claim local memory. */
+void bf_sample_if_due(uint16_t account);

@@ -1,0 +1,123 @@
+#include "stacks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+
+#include "../guest/membership.h"
+#include "batchfit/map.h"
+#include "driver.h"
+#include "locks.h"
+
+/* Room for our own frames, which are dropped. */
+#define RAW_FRAMES (BF_MAX_FRAMES + 8)
+
+typedef int backtrace_function(void **addresses, int most);
+
+typedef struct {
+  void *addresses[RAW_FRAMES];
+  int depth;
+  bf_address frames[RAW_FRAMES];
+} raw_stack;
+
+static backtrace_function *_Atomic unwind;
+
+static struct {
+  pthread_mutex_t lock;
+  bf_map sites;   /* by the hash of a stack and its account */
+  bf_map modules; /* by the address of a module's program headers */
+} known;
+BF_FORGET_AT_FORK(known)
+
+static int no_backtrace(void **addresses, int most) {
+  (void)addresses, (void)most;
+  return 0;
+}
+
+/* Privately: libunwind also defines the functions that C++ throws with, and they must not displace libgcc's.
+ */
+void bf_stacks_prepare(void) {
+  if (unwind) return;
+  int saved_errno = errno;
+  void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  backtrace_function *found = library ? bf_real_dlsym()(library, "unw_backtrace") : NULL;
+  if (!found) dlerror();
+  unwind = found ? found : no_backtrace;
+  errno = saved_errno;
+}
+
+static bool recall(const bf_map *map, uint64_t key, uint64_t *value) {
+  BF_HOLD(known.lock);
+  return bf_map_get(map, key, value);
+}
+
+static void memorize(bf_map *map, uint64_t key, uint64_t value) {
+  BF_HOLD(known.lock);
+  uint64_t *entry = bf_map_put(map, key);
+  if (entry) *entry = value;
+}
+
+static uint8_t number_of(const struct dl_phdr_info *module) {
+  uint64_t number = BF_NO_MODULE;
+  if (recall(&known.modules, (uintptr_t)module->dlpi_phdr, &number)) return number;
+  char *path = realpath(module->dlpi_name[0] ? module->dlpi_name : "/proc/self/exe", NULL);
+  if (path) {
+    bf_member_lock();
+    number = bf_sites_add_module(&bf_member.ledger->sites, path);
+    bf_member_unlock();
+  }
+  free(path);
+  memorize(&known.modules, (uintptr_t)module->dlpi_phdr, number);
+  return number;
+}
+
+static int place_frames(struct dl_phdr_info *module, size_t size, void *raw) {
+  (void)size;
+  raw_stack *stack = raw;
+  for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
+    if (part->p_type != PT_LOAD || !(part->p_flags & PF_X)) continue;
+    for (int i = 0; i < stack->depth; i++) {
+      uintptr_t offset = (uintptr_t)stack->addresses[i] - module->dlpi_addr;
+      if (offset - part->p_vaddr < part->p_memsz) stack->frames[i] = (bf_address){offset, number_of(module)};
+    }
+  }
+  return 0;
+}
+
+static uint16_t add_site(raw_stack *raw, uint16_t account) {
+  for (int i = 0; i < raw->depth; i++)
+    raw->frames[i] = (bf_address){(uintptr_t)raw->addresses[i], BF_NO_MODULE};
+  dl_iterate_phdr(place_frames, raw);
+  int first = 0;
+  while (first < raw->depth && raw->frames[first].module == raw->frames[0].module) first++;
+  bf_stack stack = {0};
+  while (first < raw->depth && stack.depth < BF_MAX_FRAMES)
+    stack.frames[stack.depth++] = raw->frames[first++];
+
+  bf_member_lock();
+  uint16_t site = bf_sites_add(&bf_member.ledger->sites, bf_member.ticket, account, &stack);
+  bf_member_unlock();
+  return site;
+}
+
+static uint64_t hash_of(const raw_stack *stack, uint16_t account) {
+  uint64_t hash = account;
+  for (int i = 0; i < stack->depth; i++)
+    hash = ((hash ^ hash >> 32) + (uintptr_t)stack->addresses[i]) * 0x9e3779b97f4a7c15U;
+  return hash | 1;
+}
+
+uint16_t bf_stacks_site(uint16_t account) {
+  bf_stacks_prepare();
+  int saved_errno = errno;
+  raw_stack stack;
+  stack.depth = unwind(stack.addresses, RAW_FRAMES);
+  uint64_t hash = hash_of(&stack, account), site = BF_NO_SITE;
+  if (stack.depth > 0 && !recall(&known.sites, hash, &site)) {
+    site = add_site(&stack, account);
+    if (site) memorize(&known.sites, hash, site);
+  }
+  errno = saved_errno;
+  return site;
+}
