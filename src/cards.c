@@ -1,6 +1,11 @@
 #include "batchfit/cards.h"
 
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "batchfit/units.h"
 
@@ -22,4 +27,28 @@ const bf_card *bf_card_named(const char *name) {
   for (size_t i = 0; i < bf_card_count; i++)
     if (!strcasecmp(name, bf_cards[i].name)) return &bf_cards[i];
   return NULL;
+}
+
+/* The fewest edits that turn `typed` into some part of `name`, so that "a100" and "4090" are near at once. */
+static int distance(const char *typed, const char *name) {
+  int row[16] = {0}, least = INT_MAX;
+  size_t length = strnlen(name, BF_COUNT(row) - 1);
+  for (; *typed; typed++) {
+    int diagonal = row[0]++;
+    for (size_t i = 1; i <= length; i++) {
+      int swapped = diagonal + (tolower((unsigned char)*typed) != name[i - 1]);
+      diagonal = row[i];
+      row[i] = MIN(swapped, MIN(row[i], row[i - 1]) + 1);
+    }
+  }
+  for (size_t i = 0; i <= length; i++) least = MIN(least, row[i]);
+  return least;
+}
+
+void bf_cards_near(const char *name, char *names, size_t size) {
+  int least = INT_MAX;
+  for (size_t i = 0; i < bf_card_count; i++) least = MIN(least, distance(name, bf_cards[i].name));
+  for (size_t i = 0, used = 0; i < bf_card_count && used < size; i++)
+    if (distance(name, bf_cards[i].name) == least)
+      used += (size_t)snprintf(names + used, size - used, "%s%s", used ? " or " : "", bf_cards[i].name);
 }

@@ -22,3 +22,6 @@ extern const size_t bf_card_count;
 
 /* In any letter case. NULL if there is none. */
 const bf_card *bf_card_named(const char *name);
+
+/* The names closest to a misspelt one, as "a100-40 or a100-80". */
+void bf_cards_near(const char *name, char *names, size_t size);

@@ -1,0 +1,31 @@
+/* Puts values into a command's words and into templates. No shell is involved.
+ * {NAME} is a placeholder if NAME is bound. ${NAME} and all other braces are left alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define BF_MAX_BINDINGS 40
+
+/* The first is the searched value, which <> also stands for. Names and texts are borrowed. */
+typedef struct {
+  size_t count;
+  struct {
+    const char *name, *text;
+  } entries[BF_MAX_BINDINGS];
+} bf_bindings;
+
+void bf_bind(bf_bindings *bindings, const char *name, const char *text);
+
+/* How much of `text` is a name: a letter or _, then letters, digits and _. */
+size_t bf_name_length(const char *text);
+
+bool bf_has_placeholder(const bf_bindings *bindings, const char *bytes, size_t size);
+
+/* Each result is the caller's to free. `size` is in and out; a NUL follows the result. */
+char *bf_substitute_bytes(const bf_bindings *bindings, const char *bytes, size_t *size);
+char *bf_substitute(const bf_bindings *bindings, const char *word);
+char **bf_substitute_words(const bf_bindings *bindings, char *const words[]);
+void bf_free_words(char **words);
+
+size_t bf_count_words(char *const words[]);
