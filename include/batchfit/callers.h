@@ -1,0 +1,33 @@
+/* Who asked for memory, by name: what the reports show of a refusal. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define BF_SHOWN_FRAMES 8
+#define BF_SHOWN_SITES 6
+
+typedef struct {
+  char function[200]; /* demangled; empty if the module is stripped */
+  char file[200];     /* empty without debug data */
+  int line;
+  char module[200];
+  uint64_t offset; /* in the module */
+} bf_frame;
+
+/* The innermost first, without allocators' plumbing and our own frames. */
+typedef struct {
+  size_t depth;
+  bf_frame frames[BF_SHOWN_FRAMES];
+} bf_call;
+
+typedef struct {
+  uint64_t held_bytes, blocks;
+  bf_call call;
+} bf_holder;
+
+typedef struct {
+  bf_call refused;
+  size_t holder_count;
+  bf_holder holders[BF_SHOWN_SITES]; /* at the refusal, the largest first */
+} bf_callers;

@@ -1,0 +1,47 @@
+/* From the limits that a user gives to the budget of a device. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "batchfit/cards.h"
+#include "batchfit/error.h"
+#include "batchfit/ledger.h"
+#include "batchfit/units.h"
+
+typedef struct {
+  bf_size budget, host_budget, headroom;
+  const bf_card *card; /* to imitate, or NULL */
+  bool spill_managed;
+  int64_t simulated_devices; /* 0: the real ones */
+} bf_limits;
+
+typedef struct {
+  char name[96];
+  bf_uuid uuid;
+  int capability;
+  uint64_t total_bytes, free_bytes;
+} bf_device;
+
+/* Those that the command will see, in the driver's order, as they were before it started. */
+typedef struct {
+  size_t count;
+  bf_device list[BF_MAX_DEVICES];
+  bool simulated;
+  bf_error why_none;
+} bf_devices;
+
+/* Whether the user chose the devices' budget, rather than taking what is free. */
+bool bf_limits_given(const bf_limits *limits);
+
+/* Less the headroom. With no `device`, 0 unless the limits alone settle it. */
+uint64_t bf_limits_budget(const bf_limits *limits, const bf_device *device);
+uint64_t bf_limits_host_budget(const bf_limits *limits, uint64_t machine_bytes);
+uint64_t bf_limits_context(const bf_limits *limits);
+
+/* The device with the most free memory. There must be one. */
+const bf_device *bf_roomiest(const bf_devices *devices);
+
+/* Refuses a budget that the headroom uses up, or, unless `predicting`, one that `device` has no room for. */
+bool bf_limits_check(const bf_limits *limits, const bf_device *device, bool predicting, bf_error *error);

@@ -1,0 +1,39 @@
+/* From what happened in a trial to what it means. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "batchfit/trial.h"
+#include "batchfit/watch.h"
+
+typedef struct {
+  bf_ending ending;
+  int exit_code, signal; /* if it exited; otherwise what stopping it led to, which proves nothing */
+  unsigned said;         /* a set of bf_said */
+  bf_limit refused;      /* the memory of the refusal that matters most, if there was any */
+  bool refusal_stands;
+  bool refusal_ignored; /* its process launched kernels, and was never granted another block */
+  bool crowded_out;     /* the driver refused for a neighbour, or although a given budget had room */
+  bool kernel_killed;   /* the kernel killed some process for memory meanwhile */
+  bool turned_away;     /* it had more processes than the ledger has room for */
+  bool under_slurm;
+  bool simulator_gap;
+} bf_evidence;
+
+typedef struct {
+  bf_verdict verdict;
+  bf_limit limit;
+  const char *reason; /* completes "the trial ..." */
+} bf_judgement;
+
+bf_judgement bf_judge(const bf_evidence *evidence, const bf_rules *rules);
+
+/* Whether we stopped it, taking it to fit. */
+bool bf_cut_short(bf_ending ending);
+
+/* The names in JSON and on the terminal, each list ended by a NULL. */
+extern const char *const bf_verdict_names[], *const bf_limit_names[], *const bf_ending_names[],
+                                                                          *const bf_strategy_names[];
+
+/* The place of `name` in such a list, or -1. */
+int bf_name_index(const char *const names[], const char *name);

@@ -1,0 +1,42 @@
+#include "batchfit/limits.h"
+
+bool bf_limits_given(const bf_limits *limits) { return limits->card || bf_size_given(limits->budget); }
+
+static uint64_t less_headroom(const bf_limits *limits, uint64_t bytes) {
+  uint64_t headroom = bf_size_of(limits->headroom, bytes);
+  return bytes > headroom ? bytes - headroom : 0;
+}
+
+uint64_t bf_limits_budget(const bf_limits *limits, const bf_device *device) {
+  if (!bf_limits_given(limits)) return less_headroom(limits, device ? device->free_bytes : 0);
+  uint64_t total = limits->card ? limits->card->total_mib * BF_MIB : device ? device->total_bytes : 0;
+  return less_headroom(limits, bf_size_given(limits->budget) ? bf_size_of(limits->budget, total) : total);
+}
+
+uint64_t bf_limits_host_budget(const bf_limits *limits, uint64_t machine_bytes) {
+  return less_headroom(limits, bf_size_of(limits->host_budget, machine_bytes));
+}
+
+uint64_t bf_limits_context(const bf_limits *limits) {
+  return limits->card ? limits->card->context_mib * BF_MIB : 0;
+}
+
+const bf_device *bf_roomiest(const bf_devices *devices) {
+  const bf_device *roomiest = devices->list;
+  for (size_t i = 1; i < devices->count; i++)
+    if (devices->list[i].free_bytes > roomiest->free_bytes) roomiest = &devices->list[i];
+  return roomiest;
+}
+
+bool bf_limits_check(const bf_limits *limits, const bf_device *device, bool predicting, bf_error *error) {
+  uint64_t budget = bf_limits_budget(limits, device);
+  if (!budget)
+    return bf_fail(error, bf_size_given(limits->headroom)
+                              ? "--headroom leaves nothing of the budget; give less"
+                              : "the GPU has no free memory; wait for what is using it");
+  if (budget <= device->free_bytes || predicting) return true;
+  return bf_fail(
+      error,
+      "a budget of %s is more than the %s free on %s; give less, or estimate with bf-run --strategy predict",
+      bf_format_bytes(budget).text, bf_format_bytes(device->free_bytes).text, device->name);
+}
