@@ -1,0 +1,154 @@
+/* bf-cap: one run under the cap. Like env(1), it stays out of the command's way. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../devices.h"
+#include "../explain.h"
+#include "../files.h"
+#include "../report.h"
+#include "../runner.h"
+#include "../schema.h"
+#include "../terminal.h"
+#include "batchfit/text.h"
+
+static const bf_program program = {
+    BF_CAP, "bf-cap",
+    "Usage: bf-cap [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "Run a command as if the GPU had less memory, then report on that memory.\n\n"
+    "  bf-cap --budget 8G -- python train.py\n"};
+
+/* In a folder, each process has a file of its own. It is made at once, so an empty one marks a node that was
+ * lost. */
+static void claim_report(bf_options *options) {
+  static char path[PATH_MAX];
+  char node[HOST_NAME_MAX + 1] = "";
+  gethostname(node, sizeof node - 1);
+  snprintf(path, sizeof path, "%s/%s.XXXXXX.json", options->report, node);
+  int fd = mkstemps(path, strlen(".json"));
+  if (fd >= 0 && !close(fd)) options->report = path;
+}
+
+static bool prepare(const bf_options *options, bf_devices *devices, bf_run *run, bf_error *error) {
+  if (!bf_file_check("--report", options->report, error) || !bf_file_check("--html", options->html, error))
+    return false;
+  bf_devices_find(&options->limits, devices);
+  if (!bf_devices_check(&options->limits, devices, bf_options_allow_uncapped(options), false, error))
+    return false;
+
+  int output_fd =
+      options->output ? open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : STDOUT_FILENO;
+  if (output_fd < 0)
+    return bf_fail(error, "--output %.300s cannot be written: %s", options->output, strerror(errno));
+  /* A program can tell a pipe from a terminal, so we come between the two only for a regex. */
+  bool matching = options->oom_regex || options->success_regex, reporting = options->report || options->html;
+  *run = bf_run_of(options, devices);
+  run->foreground = true;
+  run->input_fd = STDIN_FILENO;
+  run->output = (bf_route){output_fd, matching || (reporting && !isatty(output_fd))};
+  run->errors = (bf_route){STDERR_FILENO, matching || (reporting && !isatty(STDERR_FILENO))};
+  return true;
+}
+
+static void run_passing_signals(bf_run *run, bf_outcome *outcome) {
+  bf_keeper keeper;
+  bool interrupted = false;
+  bf_signals_hold();
+  bf_keeper_start(&keeper, true, bf_runner_work, run);
+  for (siginfo_t info;;) {
+    bool done = bf_keeper_done(&keeper);
+    int signal = bf_signal_wait(done ? 0 : -1, &info);
+    interrupted |= bf_signal_interrupts(signal);
+    /* One from the terminal has reached the command already. */
+    if (signal && info.si_code != SI_KERNEL) bf_keeper_pass(&keeper, signal);
+    if (done) break;
+  }
+  *outcome = keeper.page->outcome;
+  bf_keeper_close(&keeper);
+  if (interrupted && outcome->ending == BF_EXITED)
+    bf_outcome_rule(outcome, &(bf_evidence){.ending = BF_CANCELLED}, &run->rules);
+}
+
+static json_t *warnings_about(const bf_run *run, const bf_outcome *outcome) {
+  json_t *warnings = json_array();
+  bf_error difference;
+  if (!outcome->measured) bf_add_warning(warnings, "uncapped: the cap saw no allocation; " BF_UNSEEN_ADVICE);
+  if (outcome->growing) bf_add_warning(warnings, "memory kept growing while kernels ran");
+  if (bf_devices_differ(&run->limits, run->devices, &difference))
+    bf_add_warning(warnings, "%s", difference.message);
+  bf_add_simulator_warnings(warnings, outcome);
+  return warnings;
+}
+
+static void summarise(bf_outcome *outcome, const json_t *warnings) {
+  bf_say("the command %s, after %s%s", outcome->reason, bf_format_seconds(outcome->trial.seconds).text,
+         outcome->simulated ? " (simulated)" : "");
+  bf_explain_usage(outcome);
+  if (outcome->trial.verdict != BF_FITS && outcome->failure.memory) bf_explain_failure(outcome);
+  bf_show_warnings(warnings);
+}
+
+static bool write_report(const char *path, const json_t *report, bf_error *error) {
+  FILE *file = fopen(path, "we");
+  if (file && !json_dumpf(report, file, BF_JSON_FLAGS)) fputc('\n', file);
+  return bf_file_finish(file, path, error);
+}
+
+static bool write_files(const bf_options *options, bf_outcome *outcome, json_t *warnings, bf_error *error) {
+  if (!options->report && !options->html) return true;
+  const bf_usage *usage = outcome->device_count ? &outcome->trial.device : &outcome->trial.host;
+  json_auto_t *report = json_pack(
+      "{si so ss? sI sI sO}", "format", BF_REPORT_FORMAT, "command", bf_json_words(options->command), "gpu",
+      options->limits.card ? options->limits.card->name : NULL, "budget_bytes",
+      (json_int_t)usage->budget_bytes, "peak_bytes", (json_int_t)usage->peak_bytes, "warnings", warnings);
+  json_object_update_new(report, bf_report_write(outcome));
+  return !options->report || write_report(options->report, report, error);
+}
+
+/* Ends as the command did, so that a shell sees the same. */
+static int imitate(const bf_outcome *outcome) {
+  if (outcome->ending == BF_TIMED_OUT) return BF_EXIT_TIMED_OUT;
+  if (outcome->ending == BF_LOST) return BF_EXIT_OUR_FAULT;
+  if (outcome->trial.cut_short) return 0;
+  /* A command that we had to stop did not succeed, however politely it left. */
+  if (outcome->ending != BF_EXITED && outcome->ending != BF_CANCELLED && !outcome->exit_code)
+    return 128 + SIGTERM;
+  if (!outcome->signal) return outcome->exit_code;
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  signal(outcome->signal, SIG_DFL);
+  raise(outcome->signal);
+  bf_signals_release();
+  return 128 + outcome->signal;
+}
+
+int main(int argc, char **argv) {
+  static bf_options options;
+  static bf_devices devices;
+  static bf_outcome outcome;
+  bf_run run;
+  bf_terminal_open(program.name);
+  if (!bf_options_parse(&options, &program, argc, argv, &outcome.error)) {
+    bf_say("%s", outcome.error.message);
+    return BF_EXIT_OUR_FAULT;
+  }
+  if (options.report) claim_report(&options);
+
+  bool prepared = prepare(&options, &devices, &run, &outcome.error);
+  prepared ? run_passing_signals(&run, &outcome) : bf_outcome_not_started(&outcome, BF_EXIT_OUR_FAULT);
+
+  bool started = outcome.ending != BF_NOT_STARTED;
+  json_auto_t *warnings = started ? warnings_about(&run, &outcome) : json_array();
+  if (!started) bf_say("%s", outcome.error.message);
+  if (started && !options.quiet) summarise(&outcome, warnings);
+  bf_error error;
+  if (!write_files(&options, &outcome, warnings, &error) && started) {
+    bf_say("%s", error.message);
+    return BF_EXIT_OUR_FAULT;
+  }
+  return imitate(&outcome);
+}

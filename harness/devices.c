@@ -1,0 +1,135 @@
+#include "devices.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <nvml.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "batchfit/simulator.h"
+
+#define QUOTED(name) #name
+/* Calls a library's function, typed by NVIDIA's header and named as that header renames it. 0 is success. */
+#define CALL(library, function, ...)                                                                         \
+  (dlsym(library, QUOTED(function))                                                                          \
+       ? (int)((__typeof__(&(function)))dlsym(library, QUOTED(function)))(__VA_ARGS__)                       \
+       : -1)
+
+bf_uuid_text bf_format_uuid(bf_uuid uuid) {
+  bf_uuid_text result = {"GPU"};
+  char *end = result.text + strlen(result.text);
+  for (size_t i = 0; i < sizeof uuid.bytes; i++)
+    end += sprintf(end, "%s%02x", i % 2 == 0 && i != 2 && i <= 10 ? "-" : "", uuid.bytes[i]);
+  return result;
+}
+
+/* NVML answers at once, and takes no memory to do so. Without it a context is needed, which does. */
+static uint64_t free_bytes(void *driver, CUdevice handle, const bf_device *device) {
+  void *nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  nvmlDevice_t card = NULL;
+  nvmlMemory_t memory = {0};
+  if (nvml && !CALL(nvml, nvmlInitWithFlags, 0) &&
+      !CALL(nvml, nvmlDeviceGetHandleByUUID, bf_format_uuid(device->uuid).text, &card) &&
+      !CALL(nvml, nvmlDeviceGetMemoryInfo, card, &memory))
+    return memory.free < device->total_bytes ? memory.free : device->total_bytes;
+
+  CUcontext context = NULL;
+  size_t available = 0, total = 0;
+  bool asked = !CALL(driver, cuDevicePrimaryCtxRetain, &context, handle) &&
+               !CALL(driver, cuCtxSetCurrent, context) && !CALL(driver, cuMemGetInfo, &available, &total);
+  return asked ? available : 0;
+}
+
+static bool describe(void *driver, int ordinal, bf_device *device) {
+  CUdevice handle = 0;
+  size_t total = 0;
+  int major = 0, minor = 0;
+  if (CALL(driver, cuDeviceGet, &handle, ordinal) || CALL(driver, cuDeviceTotalMem, &total, handle) ||
+      CALL(driver, cuDeviceGetUuid, (CUuuid *)&device->uuid, handle) ||
+      CALL(driver, cuDeviceGetName, device->name, sizeof device->name - 1, handle) ||
+      CALL(driver, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle) ||
+      CALL(driver, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle))
+    return false;
+  device->capability = major * 10 + minor;
+  device->total_bytes = total;
+  device->free_bytes = free_bytes(driver, handle, device);
+  return true;
+}
+
+/* Runs in the child. */
+static bool ask_driver(bf_devices *devices) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (!driver) return bf_fail(&devices->why_none, "libcuda.so.1 cannot be loaded");
+  int count = 0, status = CALL(driver, cuInit, 0);
+  if (status) return bf_fail(&devices->why_none, "cuInit failed with error %d", status);
+  if (CALL(driver, cuDeviceGetCount, &count) || !count)
+    return bf_fail(&devices->why_none, "the driver shows no device");
+  if (count > BF_MAX_DEVICES) count = BF_MAX_DEVICES;
+  for (int ordinal = 0; ordinal < count; ordinal++)
+    if (!describe(driver, ordinal, &devices->list[ordinal]))
+      return bf_fail(&devices->why_none,
+                     "the driver cannot describe device %d; it must be for CUDA 11.4 or later", ordinal);
+  devices->simulated = !strncmp(devices->list->name, BF_SIM_NAME_PREFIX, strlen(BF_SIM_NAME_PREFIX));
+  devices->count = (size_t)count;
+  return true;
+}
+
+static void describe_simulated(const bf_limits *limits, bf_devices *devices) {
+  const bf_card *card = limits->card ? limits->card : bf_card_named(BF_DEFAULT_CARD);
+  bf_device device = {.capability = card->capability};
+  device.total_bytes = device.free_bytes = card->total_mib * BF_MIB;
+  snprintf(device.name, sizeof device.name, BF_SIM_NAME_PREFIX "%s", card->name);
+  devices->simulated = true;
+  while (devices->count < (size_t)limits->simulated_devices) devices->list[devices->count++] = device;
+}
+
+void bf_devices_find(const bf_limits *limits, bf_devices *devices) {
+  *devices = (bf_devices){.why_none = {"the driver could not be asked"}};
+  if (limits->simulated_devices) {
+    describe_simulated(limits, devices);
+    return;
+  }
+  bf_devices *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) return;
+  *shared = *devices;
+  pid_t child = fork();
+  if (child == 0) _exit(!ask_driver(shared));
+  if (child > 0) waitpid(child, NULL, 0);
+  *devices = *shared;
+  munmap(shared, sizeof *shared);
+}
+
+const bf_device *bf_device_of(const bf_devices *devices, bf_uuid uuid) {
+  for (size_t i = 0; i < devices->count; i++)
+    if (!memcmp(&devices->list[i].uuid, &uuid, sizeof uuid)) return &devices->list[i];
+  return NULL;
+}
+
+uint64_t bf_host_budget(const bf_limits *limits) {
+  return bf_limits_host_budget(limits, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
+}
+
+bool bf_devices_check(const bf_limits *limits, const bf_devices *devices, bool may_lack, bool predicting,
+                      bf_error *error) {
+  bool host = bf_size_given(limits->host_budget);
+  if (host && !bf_host_budget(limits))
+    return bf_fail(error, "--headroom leaves nothing of the host budget; give less");
+  if (devices->count) return bf_limits_check(limits, bf_roomiest(devices), predicting, error);
+  if (may_lack || (host && !bf_limits_given(limits))) return true;
+  return bf_fail(
+      error, "no GPU (%s); add --simulate for a simulated one, or use --host-budget alone for a CPU program",
+      devices->why_none.message);
+}
+
+bool bf_devices_differ(const bf_limits *limits, const bf_devices *devices, bf_error *warning) {
+  if (!limits->card || !devices->count || limits->card->capability == devices->list->capability) return false;
+  int imitated = limits->card->capability, real = devices->list->capability;
+  bf_fail(
+      warning,
+      "the %s has compute capability %d.%d, but this card has %d.%d, so the program may choose other kernels there, which need other memory",
+      limits->card->name, imitated / 10, imitated % 10, real / 10, real % 10);
+  return true;
+}

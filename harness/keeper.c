@@ -1,0 +1,130 @@
+#include "keeper.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "batchfit/units.h"
+
+/* Orders come as signals that nobody else sends, so one sent to the whole process group is not taken for one.
+ */
+#define CANCEL SIGRTMIN
+#define PASS (SIGRTMIN + 1)
+
+static sigset_t original_mask, awaited;
+
+void bf_signals_hold(void) {
+  static const int signals[] = {SIGCHLD, SIGINT,  SIGTERM, SIGQUIT, SIGHUP,
+                                SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+  struct sigaction hangup;
+  sigemptyset(&awaited);
+  for (size_t i = 0; i < BF_COUNT(signals); i++) sigaddset(&awaited, signals[i]);
+  sigaction(SIGHUP, NULL, &hangup);
+  if (hangup.sa_handler == SIG_IGN) sigdelset(&awaited, SIGHUP); /* nohup */
+  signal(SIGCHLD, SIG_DFL);
+
+  sigset_t held = awaited;
+  sigaddset(&held, SIGPIPE);
+  sigaddset(&held, CANCEL);
+  sigaddset(&held, PASS);
+  sigprocmask(SIG_BLOCK, &held, &original_mask);
+}
+
+void bf_signals_release(void) { sigprocmask(SIG_SETMASK, &original_mask, NULL); }
+
+int bf_signal_wait(int64_t ms, siginfo_t *info) {
+  int signal =
+      sigtimedwait(&awaited, info, ms < 0 ? NULL : &(struct timespec){ms / 1000, ms % 1000 * 1000000});
+  return signal < 0 || signal == SIGCHLD ? 0 : signal;
+}
+
+bool bf_signal_interrupts(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT || signal == SIGHUP;
+}
+
+bool bf_interrupt_pending(void) {
+  sigset_t pending;
+  sigpending(&pending);
+  for (int signal = 1; signal <= SIGTERM; signal++)
+    if (bf_signal_interrupts(signal) && sigismember(&pending, signal)) return true;
+  return false;
+}
+
+bool bf_pause(int64_t ms) {
+  for (int64_t until_ms = bf_now_ms() + ms; ms > 0; ms = until_ms - bf_now_ms())
+    if (bf_signal_interrupts(bf_signal_wait(ms, NULL))) return false;
+  return !bf_interrupt_pending();
+}
+
+int64_t bf_now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void bf_keeper_start(bf_keeper *keeper, bool foreground, bf_keeper_work *work, void *context) {
+  keeper->page = mmap(NULL, sizeof *keeper->page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (keeper->page == MAP_FAILED) abort();
+  bf_outcome *outcome = &keeper->page->outcome;
+  bf_outcome_rule(outcome, &(bf_evidence){.ending = BF_LOST},
+                  &(bf_rules){0}); /* stands if the keeper is killed */
+
+  pid_t parent = getpid();
+  fflush(NULL);
+  keeper->pid = fork();
+  if (keeper->pid < 0) {
+    keeper->pid = 0;
+    bf_fail(&outcome->error, "cannot start a process: %s", strerror(errno));
+    bf_outcome_not_started(outcome, BF_EXIT_OUR_FAULT);
+  } else if (keeper->pid == 0) {
+    if (!foreground) setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, CANCEL);
+    if (getppid() == parent) work(context, keeper->page);
+    _exit(EXIT_SUCCESS);
+  }
+}
+
+bool bf_keeper_done(bf_keeper *keeper) {
+  if (keeper->pid && waitpid(keeper->pid, NULL, WNOHANG)) keeper->pid = 0;
+  return !keeper->pid;
+}
+
+void bf_keeper_cancel(const bf_keeper *keeper) {
+  if (keeper->pid) kill(keeper->pid, CANCEL);
+}
+
+void bf_keeper_pass(const bf_keeper *keeper, int signal) {
+  if (keeper->pid) sigqueue(keeper->pid, PASS, (union sigval){.sival_int = signal});
+}
+
+void bf_keeper_close(bf_keeper *keeper) {
+  if (keeper->pid) waitpid(keeper->pid, NULL, 0);
+  munmap(keeper->page, sizeof *keeper->page);
+  *keeper = (bf_keeper){0};
+}
+
+int bf_orders_open(void) {
+  sigset_t orders;
+  sigemptyset(&orders);
+  sigaddset(&orders, SIGCHLD);
+  sigaddset(&orders, CANCEL);
+  sigaddset(&orders, PASS);
+  return signalfd(-1, &orders, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+bool bf_orders_obey(int orders_fd, pid_t command) {
+  bool cancelled = false;
+  for (struct signalfd_siginfo order; read(orders_fd, &order, sizeof order) > 0;) {
+    if ((int)order.ssi_signo == PASS && command) kill(command, order.ssi_int);
+    cancelled |= (int)order.ssi_signo == CANCEL;
+  }
+  return cancelled;
+}

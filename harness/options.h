@@ -1,0 +1,67 @@
+/* The options of all three commands. One table, in option_table.c, drives the parser and --help, and
+ * through --help the checks on the manual and the completions. */
+#pragma once
+
+#include <regex.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "batchfit/axes.h"
+#include "batchfit/limits.h"
+#include "batchfit/search.h"
+#include "batchfit/watch.h"
+
+#define BF_MAX_REPEATS BF_MAX_LETS
+#define BF_MAX_JOBS 64
+#define BF_MAX_OPTIONS 96
+
+typedef enum { BF_RUN = 1, BF_CAP = 2, BF_MAP = 4 } bf_program_id;
+
+typedef struct {
+  bf_program_id id;
+  const char *name;
+  const char *introduction; /* for --help, above the options */
+} bf_program;
+
+typedef struct {
+  size_t count;
+  const char *items[BF_MAX_REPEATS];
+} bf_repeated;
+
+typedef struct {
+  size_t count;
+  const bf_card *items[BF_MAX_REPEATS];
+} bf_card_list;
+
+typedef struct {
+  char **command;
+  bf_limits limits; /* `card` is the first of `cards` */
+  bf_card_list cards;
+  bf_rules rules;
+  regex_t *success_regex, *oom_regex;
+  const char *output, *html, *report;
+  bool allow_overwrite, json, quiet, verbose, dry_run;
+  int64_t delay_ms;
+
+  /* bf-run */
+  bf_search_plan plan; /* without its budgets */
+  int64_t max_trials, fallback, jobs;
+  const char *param, *launcher, *journal;
+  bf_repeated lets, templates;
+  bool resume;
+
+  bool help, version, list_gpus;
+  const char *given[BF_MAX_OPTIONS]; /* by row: the text last given, "" for none, or NULL */
+} bf_options;
+
+/* Over the defaults that `options` holds. Answers --help, --version and --list-gpus itself, and exits. */
+bool bf_options_parse(bf_options *options, const bf_program *program, int argc, char **argv, bf_error *error);
+
+/* The text given for the option of this long name: "" if it takes none, NULL if it was not given. */
+const char *bf_option_given(const bf_options *options, const char *name);
+
+/* Whether messages and exit status may stand in for the cap, where it does not apply. */
+static inline bool bf_options_allow_uncapped(const bf_options *options) {
+  return options->rules.any_failure || options->oom_regex;
+}
