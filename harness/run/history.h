@@ -1,0 +1,24 @@
+/* The trials so far, of every card. The search sees `trials`; the reports see `records`. */
+#pragma once
+
+#include "batchfit/cards.h"
+#include "batchfit/outcome.h"
+
+typedef struct {
+  const bf_card *card; /* whose search ran it; NULL without --gpu */
+  bool probe;          /* it ran under another budget than that search's, only to measure */
+  bf_outcome outcome;
+} bf_record;
+
+typedef struct {
+  size_t count;
+  bf_trial *trials;
+  bf_record **records;
+} bf_history;
+
+/* Keeps a copy, and returns it. */
+bf_record *bf_history_add(bf_history *history, const bf_record *record);
+
+/* The card's last trial of this value and verdict that was no probe, or NULL. */
+bf_outcome *bf_history_find(const bf_history *history, const bf_card *card, int64_t value,
+                            bf_verdict verdict);

@@ -1,0 +1,135 @@
+#include "journal.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../report.h"
+#include "../schema.h"
+#include "batchfit/text.h"
+
+#define BEGINNING "{\"format\":"
+#define LONGEST_LINE (16 * BF_MIB)
+
+static json_t *size_json(bf_size size) {
+  char *text BF_FREED =
+      size.bytes ? bf_text_format("%" PRIu64 "B", size.bytes) : bf_text_format("%g%%", size.percent);
+  return bf_json_text(bf_size_given(size) ? text : NULL);
+}
+
+/* 64-bit FNV-1a: enough to notice an edit. */
+static json_t *digest(const char *bytes, size_t size) {
+  uint64_t hash = UINT64_C(0xcbf29ce484222325);
+  for (size_t i = 0; i < size; i++) hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
+  return json_sprintf("%016" PRIx64, hash);
+}
+
+/* Each key but the first is the name of an option. The range and the strategy are not here: they may change.
+ */
+static json_t *describe_search(const bf_options *options, const bf_recipe *recipe) {
+  static const char *const as_given[] = {"spill-managed", "strict", "any-failure", "oom-regex",
+                                         "success-regex"};
+  const bf_limits *limits = &options->limits;
+  json_t *lets = json_array(), *templates = json_array(), *cards = json_array();
+  for (size_t i = 0; i < options->lets.count; i++)
+    json_array_append_new(lets, bf_json_text(options->lets.items[i]));
+  for (size_t i = 0; i < options->cards.count; i++)
+    json_array_append_new(cards, json_string(options->cards.items[i]->name));
+  for (size_t i = 0; i < recipe->templates.count; i++)
+    json_array_append_new(templates, digest(recipe->templates.list[i].bytes, recipe->templates.list[i].size));
+  json_t *search =
+      json_pack("{so ss so so so so so so sI}", "command", bf_json_words(recipe->words), "param",
+                recipe->axes.entries[0].name, "let", lets, "template", templates, "budget",
+                size_json(limits->budget), "gpu", cards, "host-budget", size_json(limits->host_budget),
+                "headroom", size_json(limits->headroom), "simulate", (json_int_t)limits->simulated_devices);
+  for (size_t i = 0; i < BF_COUNT(as_given); i++)
+    json_object_set_new(search, as_given[i], bf_json_text(bf_option_given(options, as_given[i])));
+  return search;
+}
+
+static bool replay(const bf_journal *journal, const char *line, size_t number, bf_history *history,
+                   bf_error *error) {
+  static bf_record record;
+  json_auto_t *json = json_loads(line, 0, NULL);
+  json_t *search = NULL, *card = NULL, *expected;
+  json_int_t value = 0;
+  int confirming = 0, probe = 0;
+  const char *key;
+  if (json_integer_value(json_object_get(json, "format")) > BF_REPORT_FORMAT)
+    return bf_fail(error, "%.300s was written by a newer batchfit; upgrade, or name another journal",
+                   journal->path);
+  if (json_unpack(json, "{sI so sb sb so}", "value", &value, "gpu", &card, "confirming", &confirming, "probe",
+                  &probe, "search", &search) ||
+      value < 1 || value > BF_VALUE_LIMIT || !bf_report_read(json, &record.outcome))
+    return bf_fail(error, "line %zu of %.300s is not a trial; mend it, or name another journal", number,
+                   journal->path);
+  json_object_foreach(journal->search, key, expected) {
+    if (!json_equal(json_object_get(search, key), expected))
+      return bf_fail(error,
+                     "%.300s is from a search with another %s%s; give the same, or name another journal",
+                     journal->path, strcmp(key, "command") != 0 ? "--" : "", key);
+  }
+  record.card = json_is_string(card) ? bf_card_named(json_string_value(card)) : NULL;
+  record.probe = probe;
+  record.outcome.trial.value = value;
+  record.outcome.trial.confirming = confirming;
+  if (record.outcome.trial.verdict == BF_FITS || record.outcome.trial.verdict == BF_OOM)
+    bf_history_add(history, &record);
+  return true;
+}
+
+static bool replay_all(const bf_journal *journal, bf_history *history, bf_error *error) {
+  char *line BF_FREED = malloc(LONGEST_LINE);
+  off_t whole_bytes = 0;
+  for (size_t number = 1; fgets(line, LONGEST_LINE, journal->file);
+       number++, whole_bytes = ftello(journal->file)) {
+    /* A crash can leave the start of a line, or after a trial of ours, zeros. Anything else is someone's
+     * data. */
+    size_t compared = strnlen(line, strlen(BEGINNING));
+    bool torn = feof(journal->file) && !strncmp(line, BEGINNING, compared) && (compared || number > 1);
+    if (torn)
+      return !ftruncate(fileno(journal->file), whole_bytes) ||
+             bf_fail(error, "cannot mend %.300s: %s", journal->path, strerror(errno));
+    if (!replay(journal, line, number, history, error)) return false;
+    if (feof(journal->file)) fputc('\n', journal->file);
+  }
+  return true;
+}
+
+bool bf_journal_open(bf_journal *journal, const bf_options *options, const bf_recipe *recipe,
+                     bf_history *history, bf_error *error) {
+  if (!options->journal) return true;
+  *journal = (bf_journal){options->journal, fopen(options->journal, "a+e"), describe_search(options, recipe)};
+  struct stat status;
+  if (!journal->file || fstat(fileno(journal->file), &status))
+    return bf_fail(error, "--journal %.300s cannot be opened: %s; name another file", journal->path,
+                   strerror(errno));
+  if (!S_ISREG(status.st_mode))
+    return bf_fail(error, "--journal %.300s is not a regular file; name one", journal->path);
+  /* Some cluster file systems have no locks, which is no reason to stop. */
+  if (lockf(fileno(journal->file), F_TLOCK, 0) && (errno == EACCES || errno == EAGAIN))
+    return bf_fail(error, "another search is writing %.300s; wait for it, or name another journal",
+                   journal->path);
+  if (status.st_size && !options->resume)
+    return bf_fail(error, "%.300s is not empty; add --resume to carry on from it, or name another journal",
+                   journal->path);
+  return replay_all(journal, history, error);
+}
+
+bool bf_journal_add(const bf_journal *journal, bf_record *record, bf_error *error) {
+  if (!journal->path) return true;
+  const bf_trial *trial = &record->outcome.trial;
+  json_auto_t *line =
+      json_pack("{si sI ss? sb sb sO}", "format", BF_REPORT_FORMAT, "value", (json_int_t)trial->value, "gpu",
+                record->card ? record->card->name : NULL, "confirming", trial->confirming, "probe",
+                record->probe, "search", journal->search);
+  json_object_update_new(line, bf_report_write(&record->outcome));
+  FILE *file = journal->file;
+  return (!fseeko(file, 0, SEEK_END) && !json_dumpf(line, file, BF_JSON_FLAGS) && fputc('\n', file) != EOF &&
+          !fflush(file) && !fsync(fileno(file))) ||
+         bf_fail(error, "cannot write %.300s: %s; make room, then add --resume", journal->path,
+                 strerror(errno));
+}

@@ -1,0 +1,124 @@
+#include "launcher.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <wordexp.h>
+
+#include "../environment.h"
+#include "../report.h"
+#include "batchfit/text.h"
+
+#define POLL_MS 500
+#define MOST_CAP_WORDS 24
+
+char **bf_launcher_words(const char *text, bf_error *error) {
+  static wordexp_t words;
+  if (!wordexp(text, &words, WRDE_NOCMD | WRDE_UNDEF) && words.we_wordc) return words.we_wordv;
+  bf_fail(
+      error,
+      "--launcher is not a plain list of words; close its quotes, and quote any | & ; < > ( ) { } or $ in it");
+  return NULL;
+}
+
+static char **add_time(char **word, const char *name, int64_t ms) {
+  if (ms)
+    *word++ = ms == BF_TO_THE_END ? bf_text_format("--%s=full", name)
+                                  : bf_text_format("--%s=%" PRId64 "ms", name, ms);
+  return word;
+}
+
+static char **wrap(char *const launcher[], const bf_options *options, const bf_run *run,
+                   const char *reports) {
+  static const char *const as_given[] = {"budget", "host-budget", "headroom",  "spill-managed", "simulate",
+                                         "strict", "any-failure", "oom-regex", "success-regex"};
+  char **words =
+           calloc(bf_count_words(launcher) + MOST_CAP_WORDS + bf_count_words(run->command), sizeof *words),
+       **word = words;
+  while (*launcher) *word++ = *launcher++;
+  *word++ = strdup(bf_installed("bin/bf-cap").text);
+  for (size_t i = 0; i < BF_COUNT(as_given); i++) {
+    const char *text = bf_option_given(options, as_given[i]);
+    if (text) *word++ = bf_text_format("--%s%s%s", as_given[i], *text ? "=" : "", text);
+  }
+  if (run->limits.card) *word++ = bf_text_format("--gpu=%s", run->limits.card->name);
+  word = add_time(word, "settle", run->rules.settle_ms);
+  word = add_time(word, "confirm", run->rules.confirm_ms);
+  word = add_time(word, "timeout", run->rules.timeout_ms);
+  word = add_time(word, "stall", run->rules.stall_ms);
+  *word++ = "--quiet";
+  *word++ = "--report";
+  *word++ = strdup(reports);
+  *word++ = "--";
+  for (char *const *own = run->command; *own; own++) *word++ = *own;
+  return words;
+}
+
+/* Merges the nodes' reports into `whole`, and returns how many there are. One that is unfinished is a lost
+ * node. */
+static size_t gather(const char *reports, bf_outcome *whole) {
+  static bf_outcome part;
+  size_t count = 0;
+  DIR *folder = opendir(reports);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    if (*entry->d_name == '.') continue;
+    char *path BF_FREED = bf_text_format("%s/%s", reports, entry->d_name);
+    json_auto_t *report = json_load_file(path, 0, NULL);
+    if (!bf_report_read(report, &part)) {
+      memset(&part, 0, sizeof part);
+      bf_outcome_rule(&part, &(bf_evidence){.ending = BF_LOST}, &(bf_rules){0});
+    }
+    count++ ? bf_outcome_merge(whole, &part) : (void)(*whole = part);
+  }
+  if (folder) closedir(folder);
+  return count;
+}
+
+/* Once one node has run out, the others would wait for it until their time was up. */
+static bool some_node_ran_out(void *reports) {
+  static bf_outcome so_far;
+  static int64_t next_look_ms, seen_ms;
+  int64_t now_ms = bf_now_ms();
+  if (seen_ms) return now_ms - seen_ms >= 2 * POLL_MS; /* most launchers end by themselves meanwhile */
+  if (now_ms < next_look_ms) return false;
+  next_look_ms = now_ms + POLL_MS;
+  if (gather(reports, &so_far) && so_far.trial.verdict == BF_OOM) seen_ms = now_ms;
+  return false;
+}
+
+void bf_launcher_run(char *const launcher[], const bf_options *options, const bf_run *run,
+                     const char *reports, bf_keeper_page *page) {
+  static bf_outcome nodes;
+  bf_outcome *own = &page->outcome;
+  bf_run launch = {.command = wrap(launcher, options, run, reports),
+                   .input_fd = -1,
+                   .output = run->output,
+                   .errors = run->errors,
+                   .echo = run->echo,
+                   .is_pointless = some_node_ran_out,
+                   .context = (void *)reports};
+  bf_runner_work(&launch, page);
+  if (own->ending == BF_NOT_STARTED) return;
+
+  bool reported = gather(reports, &nodes), failed = own->exit_code || own->signal;
+  bool killed_for_memory =
+      own->trial.limit == BF_LIMIT_HOST && (!reported || nodes.trial.verdict == BF_INCONCLUSIVE);
+  if (reported && nodes.trial.verdict == BF_OOM) {
+    *own = nodes;
+  } else if (own->ending == BF_CANCELLED || killed_for_memory) {
+    return;
+  } else if (reported && !(failed && nodes.trial.verdict == BF_FITS && !nodes.trial.cut_short)) {
+    if (!nodes.tail.count) nodes.tail = own->tail;
+    *own = nodes;
+  } else if (failed) {
+    bf_outcome_rule(own, &(bf_evidence){.ending = BF_LOST}, &run->rules);
+  } else {
+    bf_fail(
+        &own->error,
+        "nothing was measured: %.100s left no report in %.300s; it must wait for its command (srun, not sbatch), and share this folder",
+        *launcher, reports);
+    bf_outcome_not_started(own, BF_EXIT_OUR_FAULT);
+  }
+}

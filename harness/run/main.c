@@ -1,0 +1,93 @@
+/* bf-run: finds the largest value at which a command fits. Standard output is the answer and nothing else. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "../files.h"
+#include "../schema.h"
+#include "../terminal.h"
+#include "batchfit/text.h"
+#include "progress.h"
+#include "setup.h"
+#include "summary.h"
+
+static int refuse(const bf_error *error) {
+  bf_say("%s", error->message);
+  return BF_EXIT_USAGE;
+}
+
+static int dry_run(const bf_shared *shared) {
+  bf_error error;
+  if (!shared->options.allow_overwrite && !bf_recipe_guard(&shared->recipe, &error)) return refuse(&error);
+  char *line BF_FREED =
+      bf_recipe_line(&shared->recipe, bf_search_next(&shared->options.plan, NULL, 0).value, &error);
+  if (!line) return refuse(&error);
+  puts(line);
+  return BF_EXIT_ANSWER;
+}
+
+static void print_answer(const bf_result *result) {
+  const bf_options *options = &result->inquiry->shared->options;
+  int64_t value = result->inquiry->step.value;
+  if (options->json) {
+    json_auto_t *json = bf_result_json(result);
+    json_dumpf(json, stdout, BF_JSON_FLAGS);
+    putchar('\n');
+  } else if (options->cards.count > 1) {
+    printf("%s\t", result->inquiry->limits.card->name);
+    value ? printf("%" PRId64 "\n", value) : puts("-");
+  } else if (value) {
+    printf("%" PRId64 "\n", value);
+  }
+  fflush(stdout);
+}
+
+/* Returns 0 once `result` is filled in, or else the exit code. */
+static int search(bf_inquiry *inquiry, bf_result *result) {
+  if (bf_setup_falls_back(inquiry)) {
+    *result = bf_result_of_fallback(inquiry);
+    return 0;
+  }
+  bf_error error;
+  bf_progress_begin(inquiry);
+  bf_inquiry_status status = bf_inquiry_run(inquiry, &error);
+  if (status == BF_INQUIRY_IMPOSSIBLE) return refuse(&error);
+  if (status == BF_INQUIRY_INTERRUPTED) {
+    int64_t best = bf_inquiry_bracket(inquiry).largest_fit;
+    best ? bf_say("interrupted; the best so far is %" PRId64 "%s", best,
+                  inquiry->limits.simulated_devices ? " (simulated)" : "")
+         : bf_say("interrupted");
+    return BF_EXIT_INTERRUPTED;
+  }
+  *result = bf_result_of(inquiry);
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  static bf_shared shared;
+  static bf_inquiry inquiries[BF_MAX_REPEATS];
+  static bf_result results[BF_MAX_REPEATS];
+  const bf_options *options = &shared.options;
+  bf_error error;
+  bf_terminal_open("bf-run");
+  if (!bf_setup_read(&shared, argc, argv, &error)) return refuse(&error);
+  if (options->dry_run) return dry_run(&shared);
+
+  size_t count = MAX(options->cards.count, 1), done = 0;
+  bf_signals_hold();
+  if (!bf_setup_inquiries(&shared, inquiries, count, &error)) return refuse(&error);
+  if (!options->quiet && !bf_setup_falls_back(inquiries))
+    bf_say("trials run your real command, and can overwrite the files it writes%s",
+           options->limits.simulated_devices ? ", here with nonsense" : "");
+
+  int exit_code = BF_EXIT_ANSWER;
+  do {
+    int stopped = search(&inquiries[done], &results[done]);
+    if (stopped) return stopped;
+    bf_summary_show(&results[done]);
+    print_answer(&results[done]);
+    exit_code = MAX(exit_code, results[done].exit_code);
+  } while (results[done++].exit_code != BF_EXIT_COMMAND_FAILED && done < count);
+
+  if (count > 1 && !options->quiet) bf_summary_table(results, done);
+  return bf_file_finish(stdout, "standard output", &error) ? exit_code : refuse(&error);
+}

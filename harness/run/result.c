@@ -1,0 +1,226 @@
+#include "result.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "../devices.h"
+#include "../explain.h"
+#include "../report.h"
+#include "../schema.h"
+#include "batchfit/text.h"
+
+static const char *const doubts[] = {
+    [BF_DOUBT_NONE] = "the search ended early",
+    [BF_DOUBT_TRIALS] = "the trials are used up; raise --max-trials",
+    [BF_DOUBT_FLAT] =
+        "memory stays flat however large the value; is it ignored, or larger than the data set, or did a checkpoint leave nothing to do?",
+    [BF_DOUBT_CONTRADICTION] =
+        "results contradict each other; fix the command's seeds and inputs, or add --headroom",
+    [BF_DOUBT_INCONCLUSIVE] = "a trial was inconclusive twice",
+    [BF_DOUBT_NO_MODEL] = "the peaks fit no model, so there is no estimate; use --strategy auto",
+};
+
+__attribute__((format(printf, 3, 4))) static void conclude(bf_result *result, int exit_code,
+                                                           const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(result->headline, sizeof result->headline, format, arguments);
+  va_end(arguments);
+  result->exit_code = exit_code;
+}
+
+static void state_conclusion(bf_result *result) {
+  const bf_step *step = &result->inquiry->step;
+  const char *name = result->inquiry->shared->recipe.axes.entries[0].name;
+  char *answer BF_FREED = bf_text_format("%s=%" PRId64, name, step->value);
+  char *best BF_FREED =
+      step->value ? bf_text_format("; the best so far is %s", answer) : bf_text_format("%s", "");
+  if (step->kind == BF_STEP_ESTIMATED)
+    conclude(result, BF_EXIT_ANSWER,
+             "%s is an estimate, unproven; the edge should lie from %" PRId64 " to %" PRId64, answer,
+             step->low, step->high);
+  else if (step->kind == BF_STEP_NOTHING_FITS)
+    conclude(result, BF_EXIT_NOTHING_FITS, "not even %s=%" PRId64 " fits", name,
+             result->failure ? result->failure->trial.value : step->smallest_failure);
+  else if (step->kind == BF_STEP_FAILED)
+    conclude(result, BF_EXIT_COMMAND_FAILED, "no answer, since the command failed%s", best);
+  else if (step->kind == BF_STEP_UNPROVEN)
+    conclude(result, BF_EXIT_UNPROVEN, "no proof%s: %s", best, doubts[step->doubt]);
+  else if (!step->smallest_failure)
+    conclude(result, BF_EXIT_ANSWER, "%s fits, and is the largest value allowed", answer);
+  else
+    conclude(result, BF_EXIT_ANSWER, "%s fits, and %" PRId64 " does not%s", answer, step->smallest_failure,
+             step->kind == BF_STEP_ENOUGH ? "; the values between were not tried" : "");
+}
+
+static void find_weaknesses(bf_result *result) {
+  const bf_inquiry *inquiry = result->inquiry;
+  const bf_outcome *fit = result->fit;
+  const bf_card *card = inquiry->limits.card;
+  json_t *warnings = result->warnings;
+  bf_error difference;
+  if (!result->capped && (fit || result->failure))
+    bf_add_warning(
+        warnings,
+        "uncapped: the cap saw no allocation, so this rests on messages and exit status, under no budget");
+  else if (fit && !fit->device_count && bf_limits_given(&inquiry->limits))
+    bf_add_warning(warnings, "the cap saw no use of a GPU, so only host memory was measured");
+  if (fit && fit->trial.device.refusals + fit->trial.host.refusals)
+    bf_add_warning(
+        warnings,
+        "it fitted only after refusals: an allocator that empties its cache does that, but so does a script that quietly shrinks its batch; --strict counts them as failures");
+  if (fit && fit->trial.cut_short && !fit->trial.confirming)
+    bf_add_warning(
+        warnings,
+        "its trial was cut short, and a later step (validation, the optimizer, a long input) may need more; --confirm 10m or --confirm full runs it on");
+  const bf_outcome *ended = result->trouble ? result->trouble : result->failure;
+  if (ended && ended->growing)
+    bf_add_warning(warnings,
+                   "memory kept growing from step to step at %" PRId64
+                   "; that looks like a leak, which a smaller value only delays",
+                   ended->trial.value);
+  if (inquiry->step.hole)
+    bf_add_warning(warnings,
+                   "%" PRId64
+                   " ran out although a larger value fitted, so values below the answer are not sure to fit",
+                   inquiry->step.hole);
+  if (bf_devices_differ(&inquiry->limits, &inquiry->devices, &difference))
+    bf_add_warning(warnings, "%s", difference.message);
+  if (card && card->context_estimated)
+    bf_add_warning(warnings, "the %s's context, %" PRIu64 " MiB for each process, is an estimate", card->name,
+                   card->context_mib);
+}
+
+/* Goes through this card's trials. Returns the one that tells the most about the simulator, or NULL. */
+static const bf_outcome *survey(bf_result *result) {
+  const bf_inquiry *inquiry = result->inquiry;
+  const bf_history *history = &inquiry->shared->history;
+  const bf_step *step = &inquiry->step;
+  bf_verdict troubling = step->kind == BF_STEP_FAILED ? BF_ERROR : BF_INCONCLUSIVE;
+  bool troubled = step->kind == BF_STEP_FAILED || step->doubt == BF_DOUBT_INCONCLUSIVE, used_device = false;
+  const bf_outcome *telling = NULL;
+  for (size_t i = 0; i < history->count; i++) {
+    bf_outcome *outcome = &history->records[i]->outcome;
+    const bf_trial *trial = &outcome->trial;
+    if (history->records[i]->card != inquiry->limits.card) continue;
+    result->trial_count++;
+    result->seconds += trial->seconds;
+    result->simulated |= outcome->simulated;
+    result->capped |= outcome->measured;
+    used_device |= outcome->device_count > 0;
+    if (outcome->simulated && (!telling || *outcome->gaps)) telling = outcome;
+    if (troubled && trial->verdict == troubling &&
+        (!result->trouble || troubling != BF_ERROR || trial->value < result->trouble->trial.value))
+      result->trouble = outcome;
+    if (trial->verdict == BF_OOM && !history->records[i]->probe &&
+        (trial->value > step->value || step->kind == BF_STEP_ESTIMATED) &&
+        (!result->failure || trial->value < result->failure->trial.value))
+      result->failure = outcome;
+  }
+  bool host_binds = inquiry->plan.host_budget_bytes && (step->limit == BF_LIMIT_HOST || !used_device);
+  result->memory = host_binds ? BF_LIMIT_HOST : BF_LIMIT_DEVICE;
+  return telling;
+}
+
+bf_result bf_result_of(const bf_inquiry *inquiry) {
+  const bf_history *history = &inquiry->shared->history;
+  bf_result result = {.inquiry = inquiry,
+                      .warnings = json_array(),
+                      .simulated = inquiry->limits.simulated_devices,
+                      .fit = bf_history_find(history, inquiry->limits.card, inquiry->step.value, BF_FITS)};
+  const bf_outcome *simulated = survey(&result);
+  if (result.fit) result.capped = result.fit->measured;
+  if (result.capped)
+    result.budget_bytes =
+        result.memory == BF_LIMIT_HOST ? inquiry->plan.host_budget_bytes : inquiry->plan.budget_bytes;
+  result.model = bf_model_fit(history->trials, history->count, result.memory);
+  if (inquiry->step.value)
+    result.line = bf_recipe_line(&inquiry->shared->recipe, inquiry->step.value, &(bf_error){0});
+  state_conclusion(&result);
+  find_weaknesses(&result);
+  if (simulated) bf_add_simulator_warnings(result.warnings, simulated);
+  return result;
+}
+
+bf_result bf_result_of_fallback(bf_inquiry *inquiry) {
+  inquiry->step = (bf_step){.kind = BF_STEP_ENOUGH, .value = inquiry->shared->options.fallback};
+  bf_result result = {.inquiry = inquiry, .warnings = json_array(), .memory = BF_LIMIT_DEVICE};
+  conclude(&result, BF_EXIT_ANSWER, "%" PRId64 " is the value of --fallback", inquiry->step.value);
+  bf_add_warning(result.warnings, "no GPU (%s), so nothing was measured", inquiry->devices.why_none.message);
+  return result;
+}
+
+static json_t *number_or_null(uint64_t number) {
+  return number ? json_integer((json_int_t)number) : json_null();
+}
+
+static json_t *trials_json(const bf_result *result) {
+  const bf_history *history = &result->inquiry->shared->history;
+  json_t *trials = json_array();
+  for (size_t i = 0; i < history->count; i++) {
+    const bf_record *record = history->records[i];
+    const bf_trial *trial = &record->outcome.trial;
+    const bf_usage *usage = result->memory == BF_LIMIT_HOST ? &trial->host : &trial->device;
+    if (record->card != result->inquiry->limits.card) continue;
+    json_array_append_new(
+        trials,
+        json_pack("{sI ss sI sf so so sI sb sb sb}", "value", (json_int_t)trial->value, "verdict",
+                  bf_verdict_names[trial->verdict], "peak_bytes", (json_int_t)usage->peak_bytes, "seconds",
+                  trial->seconds, "reason", bf_json_text(record->outcome.reason), "budget_bytes",
+                  number_or_null(usage->budget_bytes), "refusals", (json_int_t)usage->refusals, "cut_short",
+                  trial->cut_short, "confirming", trial->confirming, "probe", record->probe));
+  }
+  return trials;
+}
+
+static json_t *report_json(bf_outcome *outcome) {
+  if (!outcome) return json_null();
+  json_t *report = json_pack("{sI}", "value", (json_int_t)outcome->trial.value);
+  json_object_update_new(report, bf_report_write(outcome));
+  json_object_del(report, "trace");
+  return report;
+}
+
+static json_t *model_json(const bf_model *model) {
+  if (!model->known) return json_null();
+  return json_pack("{sI sf sf}", "fixed_bytes", (json_int_t)llround(model->fixed_bytes), "bytes_per_unit",
+                   model->bytes_per_unit, "bytes_per_unit_squared", model->bytes_per_unit_squared);
+}
+
+json_t *bf_result_json(const bf_result *result) {
+  const bf_inquiry *inquiry = result->inquiry;
+  const bf_step *step = &inquiry->step;
+  const struct {
+    const char *key;
+    json_t *value;
+  } members[] = {
+      {"format", json_integer(BF_RESULT_FORMAT)},
+      {"value", number_or_null((uint64_t)step->value)},
+      {"proven", json_boolean(step->kind == BF_STEP_FOUND)},
+      {"cut_short", json_boolean(result->fit && result->fit->trial.cut_short)},
+      {"limit", bf_json_text(step->limit ? bf_limit_names[step->limit] : NULL)},
+      {"simulated", json_boolean(result->simulated)},
+      {"gpu", bf_json_text(inquiry->limits.card ? inquiry->limits.card->name : NULL)},
+      {"budget_bytes", number_or_null(result->budget_bytes)},
+      {"model", model_json(&result->model)},
+      {"trials", trials_json(result)},
+      {"range", step->kind == BF_STEP_ESTIMATED
+                    ? json_pack("[II]", (json_int_t)step->low, (json_int_t)step->high)
+                    : json_null()},
+      {"memory", json_string(bf_limit_names[result->memory])},
+      {"capped", json_boolean(result->capped)},
+      {"param", json_string(inquiry->shared->recipe.axes.entries[0].name)},
+      {"strategy", json_string(bf_strategy_names[inquiry->shared->options.plan.strategy])},
+      {"command", bf_json_words(inquiry->shared->recipe.words)},
+      {"command_line", bf_json_text(result->line)},
+      {"summary", bf_json_text(result->headline)},
+      {"warnings", json_incref(result->warnings)},
+      {"last_fit", report_json(result->fit)},
+      {"first_failure", report_json(result->trouble ? result->trouble : result->failure)},
+  };
+  json_t *json = json_object();
+  for (size_t i = 0; i < BF_COUNT(members); i++) json_object_set_new(json, members[i].key, members[i].value);
+  return json;
+}

@@ -1,0 +1,40 @@
+/* What a finished search found, gathered once for the terminal, the JSON and the page. */
+#pragma once
+
+#include <jansson.h>
+
+#include "inquiry.h"
+
+#define BF_RESULT_FORMAT 1
+
+enum {
+  BF_EXIT_ANSWER,
+  BF_EXIT_NOTHING_FITS,
+  BF_EXIT_USAGE,
+  BF_EXIT_COMMAND_FAILED,
+  BF_EXIT_UNPROVEN,
+  BF_EXIT_INTERRUPTED = 130
+};
+
+typedef struct {
+  const bf_inquiry *inquiry;
+  int exit_code;
+  char headline[400];
+  bf_outcome *fit;     /* the answer's trial, or NULL */
+  bf_outcome *failure; /* the smallest that ran out above it, or NULL */
+  bf_outcome *trouble; /* the one that stopped the search, or NULL */
+  bf_limit memory;     /* which the peaks, the budget and the model are of: the one that binds */
+  uint64_t budget_bytes;
+  bf_model model;
+  bool simulated, capped;
+  size_t trial_count;
+  double seconds;
+  char *line; /* the command at the answer, or NULL */
+  json_t *warnings;
+} bf_result;
+
+bf_result bf_result_of(const bf_inquiry *inquiry);
+/* For --fallback, where no search ran. */
+bf_result bf_result_of_fallback(bf_inquiry *inquiry);
+
+json_t *bf_result_json(const bf_result *result);

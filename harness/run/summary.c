@@ -1,0 +1,81 @@
+#include "summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "../explain.h"
+#include "../terminal.h"
+#include "batchfit/text.h"
+
+static void show_model(const bf_model *model, const char *name) {
+  if (!model->known) return;
+  bf_print(BF_FAINT, "  %-8s", "cost");
+  bf_print(BF_PLAIN, " %s fixed + %s per unit of %s",
+           bf_format_bytes((uint64_t)fmax(model->fixed_bytes, 0)).text,
+           bf_format_bytes((uint64_t)fmax(model->bytes_per_unit, 0)).text, name);
+  if (model->bytes_per_unit_squared >= 1)
+    bf_print(BF_PLAIN, " + %s per unit squared",
+             bf_format_bytes((uint64_t)model->bytes_per_unit_squared).text);
+  else if (model->bytes_per_unit_squared > 0)
+    bf_print(BF_PLAIN, " + %.2g B per unit squared", model->bytes_per_unit_squared);
+  bf_end_line();
+}
+
+static void show_details(const bf_result *result, const char *name) {
+  static const char *const limits[] = {
+      [BF_LIMIT_DEVICE] = "device memory", [BF_LIMIT_HOST] = "host memory", [BF_LIMIT_MAX] = "--max"};
+  const bf_shared *shared = result->inquiry->shared;
+  if (result->inquiry->step.limit) bf_detail("limit", "%s", limits[result->inquiry->step.limit]);
+  if (result->fit) bf_explain_usage(result->fit);
+  show_model(&result->model, name);
+  if (result->trial_count)
+    bf_detail("trials", "%zu, in %s", result->trial_count, bf_format_seconds(result->seconds).text);
+  if (result->line) bf_detail("run", "%s", result->line);
+  for (size_t i = 0; result->line && i < shared->recipe.templates.count; i++)
+    bf_detail("", "with that value in %s", shared->recipe.templates.list[i].target);
+  if (!result->failure) return;
+  bf_say("at %s=%" PRId64 " the trial %s", name, result->failure->trial.value, result->failure->reason);
+  bf_explain_failure(result->failure);
+}
+
+void bf_summary_show(const bf_result *result) {
+  const bf_inquiry *inquiry = result->inquiry;
+  const char *name = inquiry->shared->recipe.axes.entries[0].name;
+  bool quiet = inquiry->shared->options.quiet;
+  const bf_outcome *shown = result->exit_code == BF_EXIT_NOTHING_FITS ? result->failure : result->trouble;
+  if (shown) {
+    char *who BF_FREED = bf_text_format("at %s=%" PRId64 " the trial", name, shown->trial.value);
+    bf_explain_ending(who, shown);
+  }
+  if (!quiet || result->exit_code || inquiry->step.kind == BF_STEP_ESTIMATED) {
+    bf_print(BF_PLAIN, "bf-run: %s%s", inquiry->limits.card ? inquiry->limits.card->name : "",
+             inquiry->limits.card ? ": " : "");
+    bf_print(BF_BOLD, "%s", result->headline);
+    if (result->simulated) bf_print(BF_PLAIN, " (simulated)");
+    bf_end_line();
+  }
+  if (!quiet && (result->fit || !result->trouble)) show_details(result, name);
+  bf_show_warnings(result->warnings);
+}
+
+void bf_summary_table(const bf_result *results, size_t count) {
+  const char *name = results->inquiry->shared->recipe.axes.entries[0].name;
+  bf_end_line();
+  bf_print(BF_FAINT, "  %-8s %9s %9s %9s %7s", "card", "budget", name, "peak", "trials");
+  bf_end_line();
+  for (const bf_result *result = results; result < results + count; result++) {
+    const bf_inquiry *inquiry = result->inquiry;
+    bf_print(BF_PLAIN, "  %-8s %9s ", inquiry->limits.card->name,
+             bf_format_bytes(inquiry->plan.budget_bytes).text);
+    inquiry->step.value ? bf_print(BF_BOLD, "%9" PRId64, inquiry->step.value)
+                        : bf_print(BF_PLAIN, "%9s", "-");
+    bf_print(BF_PLAIN, " %9s %7zu  %s%s",
+             result->fit ? bf_format_bytes(result->fit->trial.device.peak_bytes).text : "-",
+             result->trial_count,
+             inquiry->step.kind == BF_STEP_FOUND         ? "proven"
+             : result->exit_code == BF_EXIT_NOTHING_FITS ? "nothing fits"
+                                                         : "unproven",
+             result->simulated ? ", simulated" : "");
+    bf_end_line();
+  }
+}
