@@ -52,7 +52,13 @@ $(OBJ)/%.o: %.S | $(OBJ)/checked
 $(CORE): $(call objects,$(wildcard src/*.c))
 	rm -f $@ && $(AR) rcs $@ $^
 
+install: all
+	for file in $(PRODUCTS:$(BUILD)/%=%); do install -D $(BUILD)/$$file "$(DESTDIR)$(PREFIX)/$$file" || exit; done
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" man/*.1
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man7" man/*.7
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/doc/batchfit" LICENSE
+
 clean:
-	rm -rf $(BIN) $(BUILD)/lib $(OBJ) $(BUILD)/tests
+	rm -rf $(BIN) $(BUILD)/lib $(BUILD)/demo $(OBJ) $(BUILD)/tests
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -1,0 +1,82 @@
+/* A CUDA program that does what its arguments say, in order, so that a test can stage any behaviour.
+ *
+ *   need SIZE    allocates; if refused, exits 1        try SIZE     allocates; if refused, goes on
+ *   or-hang SIZE allocates; if refused, waits for ever free         frees all that it holds
+ *   run MS       launches kernels for this long        leak SIZE    launches and allocates for ever
+ *   sleep MS     say TEXT     exit CODE     crash      device N     uses that device from here on */
+#include <cuda.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "batchfit/units.h"
+
+#define MOST_BLOCKS 4096
+
+static CUdeviceptr blocks[MOST_BLOCKS];
+static size_t block_count;
+
+static void must(bool done, const char *what) {
+  if (done) return;
+  fprintf(stderr, "actor: failed at %s\n", what);
+  exit(EXIT_FAILURE);
+}
+
+static int number(const char *text) { return (int)strtol(text, NULL, 10); }
+
+static bool allocate(const char *text) {
+  bf_size size;
+  must(bf_parse_size(text, &size, &(bf_error){0}) && block_count < MOST_BLOCKS, text);
+  bool granted = cuMemAlloc(&blocks[block_count], size.bytes) == CUDA_SUCCESS;
+  block_count += granted;
+  return granted;
+}
+
+static void device(const char *ordinal) {
+  CUcontext context;
+  must(!cuInit(0) && !cuDevicePrimaryCtxRetain(&context, number(ordinal)) && !cuCtxSetCurrent(context),
+       "device");
+}
+
+static void run(const char *ms) {
+  for (int left = number(ms); left >= 0; left -= 5) {
+    must(!cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL), "launch");
+    if (left) usleep(5000);
+  }
+}
+
+static void need(const char *size) { must(allocate(size), size); }
+static void try(const char *size) { allocate(size); }
+static void nap(const char *ms) { usleep(1000 * number(ms)); }
+static void say(const char *text) { must(puts(text) >= 0 && !fflush(stdout), "say"); }
+static void leave(const char *code) { exit(number(code)); }
+
+static void or_hang(const char *size) {
+  if (!allocate(size)) pause();
+}
+
+static void leak(const char *size) {
+  for (;; run("20")) need(size);
+}
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *name;
+    void (*act)(const char *argument);
+  } acts[] = {{"need", need}, {"try", try}, {"or-hang", or_hang}, {"run", run},      {"leak", leak},
+              {"sleep", nap}, {"say", say}, {"exit", leave},      {"device", device}};
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  device("0");
+  for (int i = 1; i < argc; i++) {
+    if (!strcmp(argv[i], "crash")) abort();
+    while (!strcmp(argv[i], "free") && block_count) cuMemFree(blocks[--block_count]);
+    for (size_t k = 0; k < BF_COUNT(acts) && i + 1 < argc; k++) {
+      if (strcmp(argv[i], acts[k].name) != 0) continue;
+      acts[k].act(argv[++i]);
+      break;
+    }
+  }
+  return EXIT_SUCCESS;
+}
