@@ -49,7 +49,8 @@ static bool map_state(void) {
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), format = 0;
     if (file < 0) return refuse(BF_SIM_STATE, "cannot be opened; name an empty file that you may write");
     bool usable = pread(file, &format, sizeof format, 0) >= 0 && (!format || format == STATE_FORMAT) &&
-                  realpath(path, state_path) && !ftruncate(file, sizeof *mapped);
+                  snprintf(state_path, sizeof state_path, "%s", path) < PATH_MAX &&
+                  !ftruncate(file, sizeof *mapped);
     mapped = usable ? mmap(NULL, sizeof *mapped, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     close(file);
     if (mapped == MAP_FAILED)
