@@ -1,12 +1,14 @@
 # The simulated GPU: stand-ins for the driver, NVML, and the runtime with its math libraries.
 
 SIM_OBJ := $(OBJ)/preload/sim
-SIM_LIBRARIES := $(addprefix $(LIB)/sim/,libcuda.so.1 libnvidia-ml.so.1)
+SIM_LIBRARIES := $(addprefix $(LIB)/sim/,libcuda.so.1 libnvidia-ml.so.1 libbatchfit-runtime.so)
 PRODUCTS += $(SIM_LIBRARIES)
 
 $(LIB)/sim/libcuda.so.1: $(call objects,$(wildcard preload/sim/driver/*.c) preload/sim/machine.c) \
   $(SIM_OBJ)/written/cuda.o $(SIM_OBJ)/written/entries.o
 $(LIB)/sim/libnvidia-ml.so.1: $(call objects,preload/sim/nvml.c preload/sim/machine.c) $(SIM_OBJ)/written/nvml.o
+$(LIB)/sim/libbatchfit-runtime.so: $(call objects,$(wildcard preload/sim/runtime/*.c)) \
+  $(SIM_OBJ)/written/cuda_runtime_api.o
 
 # -Bsymbolic: like NVIDIA's, they call and hand out their own functions, whatever a preload exports.
 $(SIM_LIBRARIES): $(SIM_OBJ)/gap.o $(CORE)
@@ -15,12 +17,14 @@ $(SIM_LIBRARIES): $(SIM_OBJ)/gap.o $(CORE)
 
 # For each of NVIDIA's headers: what its functions return, and the code for "not supported".
 SIM_RESULT_cuda := CUresult 801
+SIM_RESULT_cuda_runtime_api := cudaError_t 801
 SIM_RESULT_nvml := nvmlReturn_t 3
 
 # $(call sim_declarations,HEADER): with every ABI under its own name.
 sim_declarations = $(CC) $(BF_CPPFLAGS) $(CPPFLAGS) -D__CUDA_API_VERSION_INTERNAL -E -P -include $(1) -xc /dev/null
 
-$(SIM_OBJ)/written/%.c: preload/sim/missing.sh | $(OBJ)/checked
+$(patsubst %,$(SIM_OBJ)/written/%.c,cuda cuda_runtime_api nvml): \
+  $(SIM_OBJ)/written/%.c: preload/sim/missing.sh | $(OBJ)/checked
 	@mkdir -p $(@D)
 	$(call sim_declarations,$*.h) | $< $(SIM_RESULT_$*) >$@
 

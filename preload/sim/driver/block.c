@@ -5,6 +5,7 @@
 #include "contents.h"
 
 #define HOST_PAGE_BYTES 4096
+#define WIDE_START (UINT64_C(0x30) << 40)
 
 typedef struct vacancy {
   uint64_t start;
@@ -18,7 +19,7 @@ typedef struct {
 } address_space;
 
 /* The wide one lies between the places where Linux and the sanitizers put a program's own memory. */
-static address_space wide = {.next = UINT64_C(0x30) << 40, .end = UINT64_C(0x50) << 40};
+static address_space wide = {.next = WIDE_START, .end = UINT64_C(0x50) << 40};
 static address_space narrow = {.next = BF_GIB, .end = 4 * BF_GIB};
 static sim_ranges blocks;
 
@@ -110,3 +111,5 @@ sim_block *sim_block_at(CUdeviceptr start, sim_block_kind kind) {
   sim_block *block = sim_block_holding(start);
   return block && block->range.start == start && block->kind == kind ? block : NULL;
 }
+
+bool sim_is_device_address(CUdeviceptr address) { return address >= WIDE_START && address < wide.next; }

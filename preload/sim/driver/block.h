@@ -44,6 +44,8 @@ sim_block *sim_block_overlapping(sim_range range);
 sim_block *sim_block_holding(CUdeviceptr address);
 sim_block *sim_block_at(CUdeviceptr start, sim_block_kind kind);
 
+/* Even if its block has been freed. */
+bool sim_is_device_address(CUdeviceptr address);
 static inline bool sim_host_can_use(const sim_block *block) { return !block || block->kind >= SIM_MANAGED; }
 
 /* memory.c */

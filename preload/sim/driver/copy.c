@@ -11,7 +11,7 @@ static CUresult locate(sim_range range, bool must_be_block, bool *on_host) {
   const sim_block *block = sim_block_holding(range.start);
   *on_host = sim_host_can_use(block);
   bool valid = block ? *on_host || range.bytes <= sim_range_end(block->range) - range.start
-                     : range.start && !must_be_block;
+                     : range.start && !must_be_block && !sim_is_device_address(range.start);
   return valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -1,0 +1,97 @@
+/* cuBLAS and cuBLASLt. */
+#include <library_types.h>
+#include <string.h>
+
+#include "library.h"
+
+enum { CUBLAS_POINTER_MODE_HOST = 0 };
+
+typedef struct {
+  cudaStream_t stream;
+  int math_mode, pointer_mode, atomics_mode, multiprocessors;
+} blas_handle;
+
+SIM_EXPORT int cublasCreate_v2(blas_handle **made) {
+  int started = sim_start_context();
+  REQUIRE(!started,
+          started == cudaErrorMemoryAllocation ? CUBLAS_STATUS_ALLOC_FAILED : CUBLAS_STATUS_NOT_INITIALIZED);
+  return (*made = calloc(1, sizeof **made)) ? 0 : CUBLAS_STATUS_ALLOC_FAILED;
+}
+
+DESTROYS(cublasDestroy_v2)
+KEEPS(cublasSetStream_v2, cublasGetStream_v2, blas_handle, stream)
+KEEPS(cublasSetMathMode, cublasGetMathMode, blas_handle, math_mode)
+KEEPS(cublasSetPointerMode_v2, cublasGetPointerMode_v2, blas_handle, pointer_mode)
+KEEPS(cublasSetAtomicsMode, cublasGetAtomicsMode, blas_handle, atomics_mode)
+KEEPS(cublasSetSmCountTarget, cublasGetSmCountTarget, blas_handle, multiprocessors)
+IGNORES(cublasSetWorkspace_v2)
+
+#define BLAS(name) COMPUTES(cublas##name, CUBLAS_STATUS_EXECUTION_FAILED)
+#define IN_EACH_PRECISION(name) BLAS(S##name) BLAS(D##name) BLAS(C##name) BLAS(Z##name)
+
+IN_EACH_PRECISION(axpy_v2)
+IN_EACH_PRECISION(scal_v2)
+IN_EACH_PRECISION(gemv_v2)
+IN_EACH_PRECISION(gemm_v2)
+IN_EACH_PRECISION(gemmBatched)
+IN_EACH_PRECISION(gemmStridedBatched)
+IN_EACH_PRECISION(trsm_v2)
+IN_EACH_PRECISION(trsmBatched)
+BLAS(SgemmEx)
+BLAS(GemmEx)
+BLAS(GemmBatchedEx)
+BLAS(GemmStridedBatchedEx)
+
+static int dot(const blas_handle *handle, void *result, size_t result_bytes) {
+  if (handle->pointer_mode == CUBLAS_POINTER_MODE_HOST) memset(result, 0, result_bytes);
+  return sim_launch_library_kernel(handle->stream) ? CUBLAS_STATUS_EXECUTION_FAILED : 0;
+}
+
+#define DOT(name, result_bytes)                                                                              \
+  SIM_EXPORT int name(const blas_handle *handle, int count, const void *x, int x_step, const void *y,        \
+                      int y_step, void *result) {                                                            \
+    return dot(handle, result, result_bytes);                                                                \
+  }
+
+DOT(cublasSdot_v2, 4)
+DOT(cublasDdot_v2, 8)
+DOT(cublasCdotu_v2, 8)
+DOT(cublasCdotc_v2, 8)
+DOT(cublasZdotu_v2, 16)
+DOT(cublasZdotc_v2, 16)
+
+SIM_EXPORT int cublasDotEx(const blas_handle *handle, int count, const void *x, int x_type, int x_step,
+                           const void *y, int y_type, int y_step, void *result, int result_type) {
+  static const unsigned char type_bytes[] = {[CUDA_R_16F] = 2, [CUDA_R_16BF] = 2, [CUDA_R_32F] = 4,
+                                             [CUDA_R_64F] = 8, [CUDA_C_32F] = 8,  [CUDA_C_64F] = 16};
+  REQUIRE((size_t)result_type < BF_COUNT(type_bytes) && type_bytes[result_type], CUBLAS_STATUS_INVALID_VALUE);
+  return dot(handle, result, type_bytes[result_type]);
+}
+
+#define LT_DESCRIPTOR(name)                                                                                  \
+  CREATES(name##Create, char, CUBLAS_STATUS_ALLOC_FAILED) DESTROYS(name##Destroy) IGNORES(name##SetAttribute)
+
+CREATES(cublasLtCreate, char, CUBLAS_STATUS_ALLOC_FAILED)
+DESTROYS(cublasLtDestroy)
+LT_DESCRIPTOR(cublasLtMatmulDesc)
+LT_DESCRIPTOR(cublasLtMatrixLayout)
+LT_DESCRIPTOR(cublasLtMatmulPreference)
+
+enum { SIZE_OF_cublasLtMatmulHeuristicResult_t = 96 };
+
+/* One algorithm. A result of all zeros says that it works and needs no workspace. */
+SIM_EXPORT int cublasLtMatmulAlgoGetHeuristic(void *handle, void *operation, void *a, void *b, void *c,
+                                              void *d, void *preference, int wanted, void *results,
+                                              int *count) {
+  REQUIRE(wanted > 0, CUBLAS_STATUS_INVALID_VALUE);
+  memset(results, 0, SIZE_OF_cublasLtMatmulHeuristicResult_t);
+  *count = 1;
+  return 0;
+}
+
+SIM_EXPORT int cublasLtMatmul(void *handle, void *operation, const void *alpha, const void *a, void *a_layout,
+                              const void *b, void *b_layout, const void *beta, const void *c, void *c_layout,
+                              void *d, void *d_layout, const void *algorithm, void *workspace,
+                              size_t workspace_bytes, cudaStream_t stream) {
+  return sim_launch_library_kernel(stream) ? CUBLAS_STATUS_EXECUTION_FAILED : 0;
+}

@@ -1,0 +1,145 @@
+/* cuDNN: handles, tensors, batch normalization, and the graph API that convolution and attention go through.
+ */
+#include "cudnn.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+  cudaStream_t stream;
+} dnn_handle;
+
+SIM_EXPORT int cudnnCreate(dnn_handle **made) {
+  REQUIRE(!sim_start_context(), CUDNN_STATUS_NOT_INITIALIZED);
+  return (*made = calloc(1, sizeof **made)) ? 0 : CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED;
+}
+
+DESTROYS(cudnnDestroy)
+KEEPS(cudnnSetStream, cudnnGetStream, dnn_handle, stream)
+
+DESCRIPTOR(Tensor, sim_tensor)
+DESCRIPTOR(Filter, sim_tensor)
+
+SIM_EXPORT int cudnnSetFilterNdDescriptor(sim_tensor *filter, int type, int format, int rank,
+                                          const int *extents) {
+  REQUIRE(rank > 0 && rank <= CUDNN_DIM_MAX, CUDNN_STATUS_BAD_PARAM);
+  *filter = (sim_tensor){.type = type, .format = format, .rank = rank};
+  memcpy(filter->extents, extents, rank * sizeof *extents);
+  return 0;
+}
+
+SIM_EXPORT int cudnnSetTensorNdDescriptor(sim_tensor *tensor, int type, int rank, const int *extents,
+                                          const int *strides) {
+  TRY(cudnnSetFilterNdDescriptor(tensor, type, 0, rank, extents));
+  memcpy(tensor->strides, strides, rank * sizeof *strides);
+  return 0;
+}
+
+SIM_EXPORT int cudnnGetFilterNdDescriptor(const sim_tensor *filter, int room, int *type, int *format,
+                                          int *rank, int *extents) {
+  *type = filter->type;
+  *format = filter->format;
+  *rank = filter->rank;
+  for (int i = 0; i < room && i < *rank; i++) extents[i] = filter->extents[i];
+  return 0;
+}
+
+SIM_EXPORT int cudnnGetTensorNdDescriptor(const sim_tensor *tensor, int room, int *type, int *rank,
+                                          int *extents, int *strides) {
+  for (int i = 0; i < room && i < tensor->rank; i++) strides[i] = tensor->strides[i];
+  return cudnnGetFilterNdDescriptor(tensor, room, type, &(int){0}, rank, extents);
+}
+
+static int no_bytes(size_t *bytes) {
+  *bytes = 0;
+  return 0;
+}
+
+SIM_EXPORT int cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(void *handle, int mode,
+                                                                        int operations, void *x, void *z,
+                                                                        void *y, void *statistics,
+                                                                        void *activation, size_t *bytes) {
+  return no_bytes(bytes);
+}
+
+SIM_EXPORT int cudnnGetBatchNormalizationBackwardExWorkspaceSize(void *handle, int mode, int operations,
+                                                                 void *x, void *y, void *dy, void *dz,
+                                                                 void *dx, void *statistics, void *activation,
+                                                                 size_t *bytes) {
+  return no_bytes(bytes);
+}
+
+SIM_EXPORT int cudnnGetBatchNormalizationTrainingExReserveSpaceSize(void *handle, int mode, int operations,
+                                                                    void *activation, void *x,
+                                                                    size_t *bytes) {
+  return no_bytes(bytes);
+}
+
+DNN(cudnnBatchNormalizationForwardInference)
+DNN(cudnnBatchNormalizationForwardTrainingEx)
+DNN(cudnnBatchNormalizationBackwardEx)
+
+DESCRIPTOR(SpatialTransformer, char)
+IGNORES(cudnnSetSpatialTransformerNdDescriptor)
+DNN(cudnnSpatialTfGridGeneratorForward)
+DNN(cudnnSpatialTfGridGeneratorBackward)
+DNN(cudnnSpatialTfSamplerForward)
+DNN(cudnnSpatialTfSamplerBackward)
+
+/* Every graph has one engine, with no knobs and no notes, so its descriptors need hold nothing. */
+SIM_EXPORT int cudnnBackendCreateDescriptor(int type, void **made) {
+  return (*made = malloc(1)) ? 0 : CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED;
+}
+
+DESTROYS(cudnnBackendDestroyDescriptor)
+IGNORES(cudnnBackendSetAttribute)
+IGNORES(cudnnBackendFinalize)
+DNN(cudnnBackendExecute)
+
+enum {
+  CUDNN_ATTR_ENGINEHEUR_RESULTS = 202,
+  CUDNN_ATTR_ENGINECFG_ENGINE = 300,
+  CUDNN_ATTR_ENGINECFG_KNOB_CHOICES = 302,
+  CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE = 303,
+  CUDNN_ATTR_ENGINECFG_SHARED_MEMORY_USED = 304,
+  CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG = 401,
+  CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE = 402,
+  CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT = 802,
+  CUDNN_ATTR_ENGINE_GLOBAL_INDEX = 1301,
+  CUDNN_ATTR_ENGINE_KNOB_INFO = 1302,
+  CUDNN_ATTR_ENGINE_NUMERICAL_NOTE = 1303,
+  CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE = 1305,
+};
+
+/* An element of no bytes is a descriptor, which the caller has already made. */
+static const struct answer {
+  int attribute, count;
+  size_t element_bytes;
+  int64_t value;
+} answers[] = {
+    {CUDNN_ATTR_ENGINEHEUR_RESULTS, .count = 1},
+    {CUDNN_ATTR_ENGINECFG_ENGINE, .count = 1},
+    {CUDNN_ATTR_ENGINECFG_KNOB_CHOICES, .count = 0},
+    {CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE, 1, sizeof(int64_t), 0},
+    {CUDNN_ATTR_ENGINECFG_SHARED_MEMORY_USED, 1, sizeof(int32_t), 0},
+    {CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, .count = 1},
+    {CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, 1, sizeof(int64_t), 0},
+    {CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT, 1, sizeof(int64_t), 1},
+    {CUDNN_ATTR_ENGINE_GLOBAL_INDEX, 1, sizeof(int64_t), 0},
+    {CUDNN_ATTR_ENGINE_KNOB_INFO, .count = 0},
+    {CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, .count = 0},
+    {CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, .count = 0},
+};
+
+SIM_EXPORT int cudnnBackendGetAttribute(void *descriptor, int attribute, int type, int64_t room,
+                                        int64_t *count, void *elements) {
+  for (const struct answer *answer = answers; answer < answers + BF_COUNT(answers); answer++) {
+    if (answer->attribute != attribute) continue;
+    if (count) *count = answer->count;
+    if (room > 0 && elements) memcpy(elements, &answer->value, answer->element_bytes);
+    return 0;
+  }
+  char gap[64];
+  snprintf(gap, sizeof gap, "cudnnBackendGetAttribute for attribute %d", attribute);
+  return sim_gap(gap, CUDNN_STATUS_NOT_SUPPORTED);
+}

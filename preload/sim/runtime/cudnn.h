@@ -1,0 +1,19 @@
+/* What the two halves of the cuDNN stand-in share. Every workspace is of no bytes: its size depends on the
+ * kernel that cuDNN would choose, which only a card can tell. */
+#pragma once
+
+#include "library.h"
+
+enum { CUDNN_DIM_MAX = 8 };
+
+/* Of a tensor or a filter. */
+typedef struct {
+  int type, format, rank;
+  int extents[CUDNN_DIM_MAX], strides[CUDNN_DIM_MAX];
+} sim_tensor;
+
+#define DESCRIPTOR(name, type)                                                                               \
+  CREATES(cudnnCreate##name##Descriptor, type, CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED)           \
+  DESTROYS(cudnnDestroy##name##Descriptor)
+
+#define DNN(name) COMPUTES(name, CUDNN_STATUS_EXECUTION_FAILED)

@@ -1,0 +1,29 @@
+/* cuFFT. A plan needs no work area, and holds nothing but its stream. */
+#include "library.h"
+
+/* A plan's stream is set just before it is run, so all plans are one, with a stream for each thread. */
+static _Thread_local cudaStream_t plan_stream;
+
+SIM_EXPORT int cufftCreate(int *plan) {
+  *plan = 1;
+  return 0;
+}
+
+IGNORES(cufftDestroy)
+IGNORES(cufftSetAutoAllocation)
+IGNORES(cufftSetWorkArea)
+
+SIM_EXPORT int cufftSetStream(int plan, cudaStream_t stream) {
+  plan_stream = stream;
+  return 0;
+}
+
+SIM_EXPORT int cufftXtMakePlanMany(int plan, int rank, void *extents, void *input_extents,
+                                   int64_t input_stride, int64_t input_distance, int input_type,
+                                   void *output_extents, int64_t output_stride, int64_t output_distance,
+                                   int output_type, int64_t batch, size_t *work_bytes) {
+  *work_bytes = 0;
+  return 0;
+}
+
+SIM_EXPORT int cufftXtExec(void) { return sim_launch_library_kernel(plan_stream) ? CUFFT_EXEC_FAILED : 0; }

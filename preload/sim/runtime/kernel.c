@@ -1,0 +1,107 @@
+/* Launches, and the calls that nvcc writes around them. A kernel's handle is the address of its host stub. */
+#include <stdlib.h>
+
+#include "runtime.h"
+
+#define DEEPEST_LAUNCH 8 /* the arguments of one <<<...>>> may call code that launches another */
+
+typedef struct {
+  dim3 grid, block;
+  size_t shared_bytes;
+  cudaStream_t stream;
+} configuration;
+
+static _Thread_local configuration pending[DEEPEST_LAUNCH];
+static _Thread_local int pending_count;
+
+SIM_EXPORT void **__cudaRegisterFatBinary(void *binary) { return binary; }
+SIM_EXPORT void __cudaRegisterFatBinaryEnd(void) {}
+SIM_EXPORT void __cudaUnregisterFatBinary(void) {}
+SIM_EXPORT void __cudaRegisterFunction(void) {}
+SIM_EXPORT void __cudaRegisterVar(void) {}
+SIM_EXPORT char __cudaInitModule(void) { return 1; }
+
+SIM_EXPORT void __cudaRegisterManagedVar(void **binary, void **variable, char *address, const char *name,
+                                         int external, size_t bytes) {
+  *variable = calloc(1, bytes);
+}
+
+SIM_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *stub) {
+  *kernel = (cudaKernel_t)stub;
+  return cudaSuccess;
+}
+
+SIM_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                                cudaStream_t stream) {
+  REQUIRE(pending_count < DEEPEST_LAUNCH, sim_remember(cudaErrorLaunchMaxDepthExceeded));
+  pending[pending_count++] = (configuration){grid, block, shared_bytes, stream};
+  return cudaSuccess;
+}
+
+SIM_EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
+                                                  cudaStream_t *stream) {
+  REQUIRE(pending_count, sim_remember(cudaErrorMissingConfiguration));
+  configuration popped = pending[--pending_count];
+  *grid = popped.grid;
+  *block = popped.block;
+  *shared_bytes = popped.shared_bytes;
+  *stream = popped.stream;
+  return cudaSuccess;
+}
+
+static int launch(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                  cudaStream_t stream) {
+  return DRIVER(cuLaunchKernel, 4000)((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                      shared_bytes, stream, arguments, NULL);
+}
+
+int sim_launch_library_kernel(cudaStream_t stream) {
+  TRY(sim_start_context());
+  return launch(sim_launch_library_kernel, (dim3){1, 1, 1}, (dim3){1, 1, 1}, NULL, 0, stream);
+}
+
+#define LAUNCHES(name)                                                                                       \
+  WITH_STREAM(name,                                                                                          \
+              (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,             \
+               cudaStream_t stream),                                                                         \
+              launch(kernel, grid, block, arguments, shared_bytes, stream))
+
+LAUNCHES(cudaLaunchKernel)
+LAUNCHES(__cudaLaunchKernel)
+LAUNCHES(cudaLaunchCooperativeKernel)
+
+static int launch_as(const cudaLaunchConfig_t *how, const void *kernel, void **arguments,
+                     cudaStream_t default_stream) {
+  REQUIRE(how, cudaErrorInvalidValue);
+  return launch(kernel, how->gridDim, how->blockDim, arguments, how->dynamicSmemBytes,
+                how->stream ? how->stream : default_stream);
+}
+
+static int describe(struct cudaFuncAttributes *found, const void *kernel) {
+  REQUIRE(found, cudaErrorInvalidValue);
+  *found = (struct cudaFuncAttributes){0};
+  PFN_cuFuncGetAttribute_v2020 get = DRIVER(cuFuncGetAttribute, 2020);
+  CUfunction function = (CUfunction)kernel;
+  TRY(get(&found->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+  TRY(get(&found->numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS, function));
+  TRY(get(&found->ptxVersion, CU_FUNC_ATTRIBUTE_PTX_VERSION, function));
+  TRY(get(&found->binaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION, function));
+  return get(&found->maxDynamicSharedSizeBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+}
+
+/* clang-format off */
+WITH_CONTEXT(cudaLaunchKernelExC, (const cudaLaunchConfig_t *how, const void *kernel, void **arguments),
+             launch_as(how, kernel, arguments, cudaStreamLegacy))
+WITH_CONTEXT(cudaLaunchKernelExC_ptsz, (const cudaLaunchConfig_t *how, const void *kernel, void **arguments),
+             launch_as(how, kernel, arguments, cudaStreamPerThread))
+WITH_CONTEXT(cudaFuncGetAttributes, (struct cudaFuncAttributes *found, const void *kernel),
+             describe(found, kernel))
+WITH_CONTEXT(cudaFuncSetAttribute, (const void *kernel, enum cudaFuncAttribute attribute, int value),
+             DRIVER(cuFuncSetAttribute, 9000)((CUfunction)kernel, (CUfunction_attribute)attribute, value))
+WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+             (int *blocks, const void *kernel, int threads, size_t shared_bytes),
+             DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)(blocks, (CUfunction)kernel, threads,
+                                                                       shared_bytes))
+WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+             (int *blocks, const void *kernel, int threads, size_t shared_bytes, unsigned flags),
+             cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, shared_bytes))

@@ -1,0 +1,174 @@
+/* NCCL. A collective waits for every rank, and carries small messages, since frameworks check their set-up
+ * with those. NCCL's own buffers take no memory here. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "library.h"
+#include "ranks.h"
+
+enum { NCCL_UNIQUE_ID_BYTES = 128, NCCL_SPLIT_NOCOLOR = -1 };
+enum { ncclSum = 0, ncclProd = 1, ncclMax = 2, ncclMin = 3, ncclAvg = 4 };
+enum { ncclUint8 = 1, ncclInt32 = 2, ncclInt64 = 4, ncclFloat32 = 7, ncclFloat64 = 8 };
+
+typedef union {
+  sim_venue venue;
+  char bytes[NCCL_UNIQUE_ID_BYTES];
+} unique_id;
+
+SIM_EXPORT int ncclGetUniqueId(unique_id *id) {
+  memset(id, 0, sizeof *id);
+  return sim_venue_open(&id->venue) ? 0 : ncclSystemError;
+}
+
+SIM_EXPORT int ncclCommInitRank(sim_ranks **made, int count, unique_id id, int rank) {
+  REQUIRE(rank >= 0 && rank < count, ncclInvalidArgument);
+  REQUIRE(!sim_start_context(), ncclUnhandledCudaError);
+  sim_ranks joined;
+  REQUIRE(sim_ranks_join(&joined, id.venue, rank, count),
+          sim_gap("ncclCommInitRank across machines", ncclSystemError));
+  *made = malloc(sizeof joined);
+  REQUIRE(*made, ncclSystemError);
+  **made = joined;
+  return 0;
+}
+
+SIM_EXPORT int ncclCommInitRankConfig(sim_ranks **made, int count, unique_id id, int rank) {
+  return ncclCommInitRank(made, count, id, rank);
+}
+
+SIM_EXPORT int ncclCommSplit(sim_ranks *parent, int color, int key, sim_ranks **made) {
+  struct wish {
+    int color, key;
+    unique_id id;
+  } *own = sim_ranks_outbox(parent);
+  *own = (struct wish){.color = color, .key = key};
+  TRY(ncclGetUniqueId(&own->id));
+  sim_ranks_exchange(parent);
+  *made = NULL;
+  if (color == NCCL_SPLIT_NOCOLOR) return 0;
+  int count = 0, rank = 0;
+  unique_id id = own->id;
+  for (int from = 0; from < parent->count; from++) {
+    const struct wish *wish = sim_ranks_message(parent, from);
+    if (wish->color != color) continue;
+    count++;
+    rank += wish->key < key || (wish->key == key && from < parent->rank);
+    id = wish->id;
+  }
+  return ncclCommInitRank(made, count, id, rank);
+}
+
+SIM_EXPORT int ncclCommDestroy(sim_ranks *ranks) {
+  if (ranks) sim_ranks_leave(ranks);
+  free(ranks);
+  return 0;
+}
+
+/* Another thread may be waiting in the communicator, so it stays. */
+IGNORES(ncclCommAbort)
+IGNORES(ncclCommFinalize)
+IGNORES(ncclGroupStart)
+IGNORES(ncclGroupEnd)
+
+#define TELLS(name, answer)                                                                                  \
+  SIM_EXPORT int name(const sim_ranks *ranks, int *value) {                                                  \
+    *value = (answer);                                                                                       \
+    return 0;                                                                                                \
+  }
+
+TELLS(ncclCommCount, ranks->count)
+TELLS(ncclCommUserRank, ranks->rank)
+TELLS(ncclCommGetAsyncError, 0)
+
+SIM_EXPORT const char *ncclGetLastError(void) { return "in the simulated NCCL"; }
+
+static size_t bytes_of(size_t count, int type) {
+  static const unsigned char sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2};
+  return count * ((size_t)type < BF_COUNT(sizes) ? sizes[type] : 1);
+}
+
+/* Posts a message, launches the collective's kernel and waits for the others. `carried` says whether there
+ * are messages to read: not if they are large, nor in a capture. A rank with nothing to say passes NULL. */
+static int meet(sim_ranks *ranks, const void *message, size_t bytes, cudaStream_t stream, bool *carried) {
+  enum cudaStreamCaptureStatus capturing;
+  REQUIRE(!cudaStreamIsCapturing(stream, &capturing), ncclUnhandledCudaError);
+  *carried = !capturing && bytes <= SIM_MESSAGE_BYTES;
+  REQUIRE(!*carried || !message || !sim_copy(sim_ranks_outbox(ranks), message, bytes, stream),
+          ncclUnhandledCudaError);
+  REQUIRE(!sim_launch_library_kernel(stream), ncclUnhandledCudaError);
+  if (!capturing) sim_ranks_exchange(ranks);
+  return 0;
+}
+
+static int deliver(void *to, const void *from, size_t bytes, cudaStream_t stream) {
+  return sim_copy(to, from, bytes, stream) ? ncclUnhandledCudaError : 0;
+}
+
+SIM_EXPORT int ncclBroadcast(const void *from, void *to, size_t count, int type, int root, sim_ranks *ranks,
+                             cudaStream_t stream) {
+  REQUIRE(root >= 0 && root < ranks->count, ncclInvalidArgument);
+  bool carried;
+  TRY(meet(ranks, ranks->rank == root ? from : NULL, bytes_of(count, type), stream, &carried));
+  return carried ? deliver(to, sim_ranks_message(ranks, root), bytes_of(count, type), stream) : 0;
+}
+
+SIM_EXPORT int ncclBcast(void *buffer, size_t count, int type, int root, sim_ranks *ranks,
+                         cudaStream_t stream) {
+  return ncclBroadcast(buffer, buffer, count, type, root, ranks, stream);
+}
+
+SIM_EXPORT int ncclAllGather(const void *from, char *to, size_t count, int type, sim_ranks *ranks,
+                             cudaStream_t stream) {
+  size_t bytes = bytes_of(count, type);
+  bool carried;
+  TRY(meet(ranks, from, bytes, stream, &carried));
+  for (int rank = 0; carried && rank < ranks->count; rank++)
+    TRY(deliver(to + rank * bytes, sim_ranks_message(ranks, rank), bytes, stream));
+  return 0;
+}
+
+static long double combine(long double a, long double b, int operation) {
+  return operation == ncclProd  ? a * b
+         : operation == ncclMax ? MAX(a, b)
+         : operation == ncclMin ? MIN(a, b)
+                                : a + b;
+}
+
+/* Reduces `count` elements of the messages, from `first` on. Types that counts and flags do not use give
+ * zeros. */
+static int deliver_reduced(void *to, size_t first, size_t count, int type, int operation, sim_ranks *ranks,
+                           cudaStream_t stream) {
+  void *result = memset(sim_ranks_outbox(ranks), 0, bytes_of(count, type));
+#define REDUCE(name, Element)                                                                                \
+  for (size_t i = 0; type == (name) && i < count; i++) {                                                     \
+    long double sum = ((const Element *)sim_ranks_message(ranks, 0))[first + i];                             \
+    for (int rank = 1; rank < ranks->count; rank++)                                                          \
+      sum = combine(sum, ((const Element *)sim_ranks_message(ranks, rank))[first + i], operation);           \
+    ((Element *)result)[i] = (Element)(operation == ncclAvg ? sum / ranks->count : sum);                     \
+  }
+  REDUCE(ncclUint8, uint8_t)
+  REDUCE(ncclInt32, int32_t)
+  REDUCE(ncclInt64, int64_t)
+  REDUCE(ncclFloat32, float)
+  REDUCE(ncclFloat64, double)
+  return deliver(to, result, bytes_of(count, type), stream);
+}
+
+SIM_EXPORT int ncclReduce(const void *from, void *to, size_t count, int type, int operation, int root,
+                          sim_ranks *ranks, cudaStream_t stream) {
+  bool carried;
+  TRY(meet(ranks, from, bytes_of(count, type), stream, &carried));
+  return carried && ranks->rank == root ? deliver_reduced(to, 0, count, type, operation, ranks, stream) : 0;
+}
+
+SIM_EXPORT int ncclAllReduce(const void *from, void *to, size_t count, int type, int operation,
+                             sim_ranks *ranks, cudaStream_t stream) {
+  return ncclReduce(from, to, count, type, operation, ranks->rank, ranks, stream);
+}
+
+SIM_EXPORT int ncclReduceScatter(const void *from, void *to, size_t count, int type, int operation,
+                                 sim_ranks *ranks, cudaStream_t stream) {
+  bool carried;
+  TRY(meet(ranks, from, bytes_of(count, type) * ranks->count, stream, &carried));
+  return carried ? deliver_reduced(to, ranks->rank * count, count, type, operation, ranks, stream) : 0;
+}

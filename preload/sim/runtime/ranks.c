@@ -1,0 +1,66 @@
+#include "ranks.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Each rank has two boxes and uses them in turn, so a quick one never overwrites what a slow one reads. */
+struct sim_shared_room {
+  atomic_uint arrivals;
+  _Alignas(16) char boxes[][2][SIM_MESSAGE_BYTES];
+};
+
+static size_t room_bytes(int count) { return sizeof(struct sim_shared_room) + 2 * SIM_MESSAGE_BYTES * count; }
+
+bool sim_venue_open(sim_venue *venue) {
+  uint64_t unique;
+  if (getentropy(&unique, sizeof unique)) return false;
+  snprintf(venue->name, sizeof venue->name, "simulated communicator %016" PRIx64, unique);
+  int file = memfd_create(venue->name, MFD_CLOEXEC);
+  snprintf(venue->path, sizeof venue->path, "/proc/%d/fd/%d", getpid(), file);
+  return file >= 0;
+}
+
+/* On another machine the same path may lead to some other file. */
+static bool is_here(const sim_venue *venue) {
+  char target[128] = "";
+  return readlink(venue->path, target, sizeof target - 1) > 0 && strstr(target, venue->name);
+}
+
+bool sim_ranks_join(sim_ranks *ranks, sim_venue venue, int rank, int count) {
+  int file = is_here(&venue) ? open(venue.path, O_RDWR | O_CLOEXEC) : -1;
+  if (file < 0) return false;
+  bool usable = !ftruncate(file, (off_t)room_bytes(count));
+  void *room =
+      usable ? mmap(NULL, room_bytes(count), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+  close(file);
+  if (room == MAP_FAILED) return false;
+  *ranks = (sim_ranks){.rank = rank, .count = count, .room = room};
+  sim_ranks_exchange(ranks);
+  return true;
+}
+
+void sim_ranks_leave(sim_ranks *ranks) { munmap(ranks->room, room_bytes(ranks->count)); }
+
+void *sim_ranks_outbox(const sim_ranks *ranks) {
+  return ranks->room->boxes[ranks->rank][(ranks->meetings + 1) % 2];
+}
+
+const void *sim_ranks_message(const sim_ranks *ranks, int from) {
+  return ranks->room->boxes[from][ranks->meetings % 2];
+}
+
+void sim_ranks_exchange(sim_ranks *ranks) {
+  atomic_uint *arrivals = &ranks->room->arrivals;
+  unsigned all = ++ranks->meetings * ranks->count;
+  if (++*arrivals == all) syscall(SYS_futex, arrivals, FUTEX_WAKE, INT_MAX);
+  for (unsigned seen; (int)((seen = *arrivals) - all) < 0;)
+    syscall(SYS_futex, arrivals, FUTEX_WAIT, seen, NULL);
+}

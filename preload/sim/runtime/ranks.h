@@ -1,0 +1,31 @@
+/* How the ranks of a communicator meet: in memory that they share, so on one machine. Like NCCL's, they wait
+ * without end for a rank that never comes. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "batchfit/units.h"
+
+#define SIM_MESSAGE_BYTES BF_MIB
+
+/* Says where to meet. It can be sent to other processes. */
+typedef struct {
+  char path[32]; /* under /proc, of a descriptor that its maker keeps open */
+  char name[64]; /* of that file, which is unique */
+} sim_venue;
+
+typedef struct {
+  int rank, count;
+  unsigned meetings;
+  struct sim_shared_room *room;
+} sim_ranks;
+
+bool sim_venue_open(sim_venue *venue);
+/* Returns once all have joined. False if the venue is not on this machine. */
+bool sim_ranks_join(sim_ranks *ranks, sim_venue venue, int rank, int count);
+void sim_ranks_leave(sim_ranks *ranks);
+
+/* Each rank fills its outbox and then exchanges. It can read all messages until its next exchange. */
+void *sim_ranks_outbox(const sim_ranks *ranks);
+void sim_ranks_exchange(sim_ranks *ranks);
+const void *sim_ranks_message(const sim_ranks *ranks, int from);
