@@ -44,3 +44,14 @@ static CUresult describe(CUresult code, const char **answer, bool by_name) {
 
 CUresult cuGetErrorName(CUresult code, const char **name) { return describe(code, name, true); }
 CUresult cuGetErrorString(CUresult code, const char **text) { return describe(code, text, false); }
+
+/* This driver keeps no log, so a listener is never called. */
+CUresult cuLogsRegisterCallback(CUlogsCallback listener, void *argument, CUlogsCallbackHandle *handle) {
+  REQUIRE(listener, CUDA_ERROR_INVALID_VALUE);
+  if (handle) *handle = (CUlogsCallbackHandle)listener;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return handle ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
