@@ -1,0 +1,20 @@
+/* The allocator beneath the budget: jemalloc's own functions, which ours of the same names hide. */
+#pragma once
+
+#include <jemalloc/jemalloc.h>
+#include <stdbool.h>
+
+typedef struct {
+  __typeof__(nallocx) *nallocx;
+  __typeof__(mallocx) *mallocx;
+  __typeof__(rallocx) *rallocx;
+  __typeof__(sallocx) *sallocx;
+  __typeof__(sdallocx) *sdallocx;
+  bool is_found;
+} bf_allocator;
+
+extern bf_allocator bf_jemalloc __attribute__((visibility("hidden")));
+
+/* Fills it in. For the first allocation, which comes before our constructors and before any second thread.
+ * False for an allocation made by the search itself: older dlsyms make one, and can do without. */
+bool bf_allocator_find(void);

@@ -1,0 +1,79 @@
+/* C's ways to the heap. Where the standard leaves a choice, they do as glibc does. */
+#include <errno.h>
+#include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "allocator.h"
+#include "blocks.h"
+
+/* SIZE_MAX, which is never granted, if it overflows. */
+static size_t product(size_t count, size_t bytes) {
+  return __builtin_mul_overflow(count, bytes, &bytes) ? SIZE_MAX : bytes;
+}
+
+BF_EXPORT void *malloc(size_t bytes) { return bf_block_allocate(bytes, 0); }
+
+BF_EXPORT void *calloc(size_t count, size_t bytes) {
+  return bf_block_allocate(product(count, bytes), MALLOCX_ZERO);
+}
+
+BF_EXPORT void free(void *block) {
+  if (block) bf_block_free(block, 0);
+}
+
+BF_EXPORT void *realloc(void *block, size_t bytes) {
+  if (!block) return bf_block_allocate(bytes, 0);
+  if (bytes) return bf_block_resize(block, bytes, 0);
+  bf_block_free(block, 0);
+  return NULL;
+}
+
+BF_EXPORT size_t malloc_usable_size(void *block) { return block ? bf_block_usable_bytes(block) : 0; }
+
+/* The alignment is rounded up to a power of two. */
+static void *allocate_aligned(size_t alignment, size_t bytes) {
+  int exponent = 0;
+  while (exponent < 63 && (size_t)1 << exponent < alignment) exponent++;
+  return bf_block_allocate(bytes, MALLOCX_LG_ALIGN(exponent));
+}
+
+BF_EXPORT void *memalign(size_t alignment, size_t bytes) { return allocate_aligned(alignment, bytes); }
+
+BF_EXPORT void *aligned_alloc(size_t alignment, size_t bytes) { return allocate_aligned(alignment, bytes); }
+
+BF_EXPORT int posix_memalign(void **block, size_t alignment, size_t bytes) {
+  if (alignment < sizeof(void *) || !powerof2(alignment)) return EINVAL;
+  void *allocated = allocate_aligned(alignment, bytes);
+  if (!allocated) return ENOMEM;
+  *block = allocated;
+  return 0;
+}
+
+BF_EXPORT void *valloc(size_t bytes) { return allocate_aligned(getpagesize(), bytes); }
+
+BF_EXPORT void *pvalloc(size_t bytes) {
+  size_t page_bytes = getpagesize();
+  return allocate_aligned(page_bytes, product(bytes / page_bytes + (bytes % page_bytes > 0), page_bytes));
+}
+
+/* Some libraries use jemalloc's own interface wherever they find it, on blocks from malloc too. */
+
+BF_EXPORT void *mallocx(size_t bytes, int flags) { return bf_block_allocate(bytes, flags); }
+
+BF_EXPORT void *rallocx(void *block, size_t bytes, int flags) { return bf_block_resize(block, bytes, flags); }
+
+/* Declines to resize in place, as it may: whether it could depends on the heap's layout. */
+BF_EXPORT size_t xallocx(void *block, size_t bytes, size_t extra_bytes, int flags) {
+  (void)bytes, (void)extra_bytes, (void)flags;
+  return bf_block_usable_bytes(block);
+}
+
+BF_EXPORT void dallocx(void *block, int flags) { bf_block_free(block, flags); }
+
+BF_EXPORT void sdallocx(void *block, size_t bytes, int flags) {
+  (void)bytes;
+  bf_block_free(block, flags);
+}
