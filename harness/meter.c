@@ -126,6 +126,7 @@ static void read_failure(const bf_ledger *ledger, const bf_process *process, bf_
   failure->asked_bytes = refusal->asked_bytes;
   failure->held_bytes = refusal->held_bytes;
   BF_COPY(failure->process, process->name);
+  bf_suspects_copy(&ledger->sites, refusal->account, refusal->site, &failure->suspects);
   if (!host) BF_COPY(failure->device, bf_format_uuid(ledger->accounts[refusal->account].uuid).text);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "schema.h"
+#include "symbols.h"
 
 /* clang-format off */
 static const bf_field usage_fields[] = {
@@ -98,7 +99,12 @@ static const bf_field outcome_fields[] = {
   {0}};
 /* clang-format on */
 
-void bf_report_name_callers(bf_outcome *outcome) { (void)outcome; }
+void bf_report_name_callers(bf_outcome *outcome) {
+  bf_suspects *suspects = &outcome->failure.suspects;
+  if (!suspects->refused.depth && !suspects->count) return;
+  bf_symbols_name(suspects, &outcome->failure.callers);
+  suspects->refused.depth = suspects->count = 0;
+}
 
 json_t *bf_report_write(bf_outcome *outcome) {
   bf_report_name_callers(outcome);

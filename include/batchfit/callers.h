@@ -1,6 +1,7 @@
 /* Who asked for memory, by name: what the reports show of a refusal. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,3 +32,9 @@ typedef struct {
   size_t holder_count;
   bf_holder holders[BF_SHOWN_SITES]; /* at the refusal, the largest first */
 } bf_callers;
+
+/* Adds the next frame outwards, unless it is plumbing. False once the call has as many as are shown. */
+bool bf_call_add_frame(bf_call *call, const bf_frame *frame);
+
+/* Merges the holders whose calls look the same, in place, and keeps the largest. */
+void bf_callers_rank(bf_callers *callers, bf_holder *holders, size_t count);

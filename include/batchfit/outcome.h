@@ -8,6 +8,7 @@
 
 #include "batchfit/callers.h"
 #include "batchfit/error.h"
+#include "batchfit/suspects.h"
 #include "batchfit/timeline.h"
 #include "batchfit/transcript.h"
 #include "batchfit/trial.h"
@@ -29,7 +30,8 @@ typedef struct {
   int pid, rank;
   bool by_driver;
   uint64_t asked_bytes, held_bytes;
-  bf_callers callers;
+  bf_suspects suspects;
+  bf_callers callers; /* empty until the suspects are named */
 } bf_failure;
 
 typedef struct {

@@ -25,10 +25,12 @@ static void *look_up_hooked(void *handle, const char *symbol) {
   const bf_function *function = find_hook(symbol);
   bf_library_find(library);
   void *found = bf_real_dlsym()(handle, symbol);
-  /* Our export must not make a function seem to exist. */
-  if (!is_present(library, function))
-    return found == function->hook ? bf_real_dlsym()(RTLD_NEXT, symbol) : found;
-  return found == *function->real && library->is_capped && !bf_is_in_hook ? function->hook : found;
+  if (is_present(library, function))
+    return found == *function->real && library->is_capped && !bf_is_in_hook ? function->hook : found;
+  /* Our export must not make a function seem to exist. Volatile, since after a tail call RTLD_NEXT would mean
+   * next after the program. */
+  void *volatile past_us = found == function->hook ? bf_real_dlsym()(RTLD_NEXT, symbol) : found;
+  return past_us;
 }
 
 /* Called by dlsym.S, for every lookup in the process, a sanitizer's first ones included. */

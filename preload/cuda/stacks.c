@@ -10,6 +10,10 @@
 #include "driver.h"
 #include "locks.h"
 
+#ifndef BF_LIBUNWIND
+#define BF_LIBUNWIND "libunwind.so.8" /* a package brings its own, under another name */
+#endif
+
 /* Room for our own frames, which are dropped. */
 #define RAW_FRAMES (BF_MAX_FRAMES + 8)
 
@@ -40,7 +44,7 @@ static int no_backtrace(void **addresses, int most) {
 void bf_stacks_prepare(void) {
   if (unwind) return;
   int saved_errno = errno;
-  void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  void *library = dlopen(BF_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
   backtrace_function *found = library ? bf_real_dlsym()(library, "unw_backtrace") : NULL;
   if (!found) dlerror();
   unwind = found ? found : no_backtrace;
