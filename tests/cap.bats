@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# The cap as a guest: how programs come to it, and one budget among processes.
+
+load helpers
+
+CAP=$BUILD/lib/batchfit/libbatchfit-cuda.so
+IDLE=$BUILD/tests/cap/idle
+
+simulated() { bf-cap --quiet --simulate=2 --budget 1G -- "$@"; }
+
+# on DRIVER ARGUMENTS...: bf-cap, on one of the drivers in tests/cap.
+on() { LD_LIBRARY_PATH=$BUILD/tests/cap/$1 timeout 120 bf-cap --quiet "${@:2}"; }
+
+@test "a client gets exactly its budget, however it finds the driver and whichever driver it is" {
+  for way in by_link by_dlsym by_default_scope by_proc_address; do
+    run -0 bf-cap --quiet --simulate --budget 1001.5M -- cap-lookup $way
+    assert_output 1001.5
+    for driver in idle quirky; do
+      run -0 on $driver --budget 1001.5M -- cap-lookup $way
+      assert_output 1001.5
+    done
+  done
+}
+
+@test "a driver for CUDA 11.4 is capped through the older cuGetProcAddress" {
+  BF_SIM_DRIVER=11040 run -0 simulated cap-lookup by_old_proc_address
+  assert_output 1024
+}
+
+@test "a hook has the ABI of the function that the driver gave" { simulated cap-lookup abis; }
+
+@test "other lookups get the answers and errors that they get without the cap" {
+  other=$BUILD/tests/cap/interposer.so
+  expected=$(LD_LIBRARY_PATH=$IDLE LD_PRELOAD=$other cap-lookup other_lookups)
+  [[ $expected == *"parent: 4242" ]]
+  for preloads in "$CAP:$other" "$other:$CAP"; do
+    run -0 on idle -- env LD_PRELOAD="$preloads" cap-lookup other_lookups
+    assert_output "$expected"
+  done
+}
+
+@test "the driver's calls to itself neither deadlock nor count twice" { on quirky --budget 1G -- cap-quirks own_calls; }
+
+@test "with no ledger named the cap does nothing, and with one out of reach it grants nothing" {
+  preloaded() { env LD_LIBRARY_PATH="$IDLE" LD_PRELOAD="$CAP" "$@"; }
+  run -0 preloaded cap-lookup by_proc_address
+  assert_output 16384
+  echo precious >notes
+  run -9 preloaded BF_LEDGER=missing cap-hold 1
+  run -9 preloaded BF_LEDGER=notes cap-hold 1
+  assert_equal "$(cat notes)" precious
+}
+
+@test "racing threads and processes get exactly the budget between them" { on idle --budget 1G -- cap-processes race; }
+@test "1,000 kills among 16 processes leave no hang and no lost byte" { on idle --budget 1G -- cap-processes kills; }
+@test "a parent's charges outlast its children and its descriptors" { on idle --budget 1G -- cap-processes children; }
+@test "memory comes back at exec, although a child lives on" { on idle --budget 1G -- cap-processes exec; }
+
+@test "ranks that each see one device are charged to the right card" {
+  rank() { echo env "CUDA_VISIBLE_DEVICES=$1" cap-hold 600; }
+  # shellcheck disable=SC2046 # each is a command's words
+  {
+    run -0 simulated $(rank 0) $(rank 1)
+    run -9 simulated $(rank 1) $(rank 1,0)
+  }
+}
+
+@test "an imitated card charges its own context to each process, and not the real card's" {
+  run -0 env LD_LIBRARY_PATH="$SIM" bf-cap --quiet --gpu t4 -- cap-lookup by_link
+  alone=$output
+  run -0 bf-cap --quiet --simulate --gpu t4 -- cap-lookup by_link
+  assert_output "$alone"
+  context=$((14912 - alone))
+  ((context > 0))
+  run -0 env LD_LIBRARY_PATH="$SIM" bf-cap --quiet --gpu t4 -- cap-hold 100 cap-lookup by_link
+  assert_output $((alone - context - 100))
+}
+
+@test "kernel code is reported, and charged only on an imitated card" {
+  on quirky --budget 1G -- cap-quirks growth
+  on quirky --gpu t4 -- cap-quirks growth
+}
+
+@test "the driver's refusals are told from the budget's, and leave no charge" { on quirky --budget 1G -- cap-quirks driver_refusals; }
+
+@test "the cap needs libc alone, nothing private of it, and exports only dlsym and its hooks" {
+  run -0 readelf --wide --dynamic --version-info "$CAP"
+  refute_output --partial GLIBC_PRIVATE
+  assert_equal "$(grep NEEDED <<<"$output" | grep -Ev '\[(lib(c|dl|pthread|[a-z]+san)\.so|ld-linux)')" ""
+  assert_equal "$(readelf --wide --dyn-syms "$CAP" | awk '$4 == "FUNC" && $7 != "UND" { print $8 }' | sort)" \
+    "$(grep -oP 'HOOK\(\K(cu|nvml)\w+' "$ROOT/preload/cuda/functions.h" | sed '$a dlsym' | sort)"
+}
+
+@test "a program that never uses CUDA leaves the ledger and the driver alone" {
+  run -0 on idle -- cat /proc/self/maps
+  assert_output --partial libbatchfit-cuda.so
+  refute_output --regexp 'ledger|libcuda\.so|libunwind'
+}

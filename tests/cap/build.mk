@@ -1,0 +1,26 @@
+# Other drivers than the simulated one, and another preload than ours, for the cap's suites.
+
+CAP_TESTS := $(BUILD)/tests/cap
+IDLE_DRIVER := $(CAP_TESTS)/idle/libcuda.so.1
+
+test-programs: $(IDLE_DRIVER) $(CAP_TESTS)/quirky/libcuda.so.1 $(CAP_TESTS)/interposer.so
+
+$(IDLE_DRIVER): $(OBJ)/tests/cap/idle-driver.o
+	@mkdir -p $(@D)
+	$(LINK_SHARED) -Wl,-soname,$(@F),-Bsymbolic -o $@ $^
+
+$(CAP_TESTS)/quirky/libcuda.so.1: $(call objects,tests/cap/quirky-driver.c tests/cap/idle-driver.c)
+	@mkdir -p $(@D)
+	$(LINK_SHARED) -Wl,-soname,$(@F),--allow-multiple-definition -o $@ $^ -ldl
+
+$(CAP_TESTS)/interposer.so: $(OBJ)/tests/cap/interposer.o
+	@mkdir -p $(@D)
+	$(LINK_SHARED) -Wl,-Bsymbolic -o $@ $^ -ldl
+
+test-programs: $(CAP_TESTS)/throws
+
+$(CAP_TESTS)/throws: tests/cap/throws.cc $(IDLE_DRIVER)
+	$(CXX) $(BF_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+# Its lines are reported, whatever the rest is built with.
+$(OBJ)/tests/programs/cap-sites.o: BF_CFLAGS += -g

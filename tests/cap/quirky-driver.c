@@ -1,0 +1,106 @@
+/* What a driver might do and the simulator does not. Its functions are linked in place of the idle driver's.
+ *
+ * It calls its own exports, which a preload can intercept. cuInit does so under a lock, and waits for a
+ * thread that calls dlsym. cuGetProcAddress gives addresses that are not exported. A launch loads grid_x MiB
+ * of code. It cannot tell an array's size. Its card has 80 GiB. */
+#define __CUDA_API_VERSION_INTERNAL
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "batchfit/units.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define CARD_BYTES (80 * BF_GIB)
+
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t sizes[4096], count, used_bytes; /* an address or handle is an index */
+
+static CUresult allocate(CUdeviceptr *pointer, size_t size) {
+  if (size > CARD_BYTES - used_bytes) return CUDA_ERROR_OUT_OF_MEMORY;
+  used_bytes += sizes[ *pointer = ++count] = size;
+  return CUDA_SUCCESS;
+}
+
+static void *look_up(void *symbol) { return dlsym(RTLD_DEFAULT, symbol); }
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+CUresult cuInit(unsigned flags) {
+  pthread_t helper;
+  pthread_mutex_lock(&starting);
+  pthread_create(&helper, NULL, look_up, "cuMemFree_v2");
+  pthread_join(helper, NULL);
+  CUresult result = ((__typeof__(cuMemAlloc_v2) *)look_up("cuMemAlloc_v2"))(&(CUdeviceptr){0}, 300 * BF_MIB);
+  pthread_mutex_unlock(&starting);
+  return result;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+  pthread_mutex_lock(&starting);
+  *device = 0;
+  return pthread_mutex_unlock(&starting);
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context) { return CUDA_SUCCESS; }
+CUresult cuCtxPopCurrent_v2(CUcontext *context) { return CUDA_SUCCESS; }
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) { return *bytes = CARD_BYTES, CUDA_SUCCESS; }
+
+CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
+  *free_bytes = (*total_bytes = CARD_BYTES) - used_bytes;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *pointer, size_t size) { return allocate(pointer, size); }
+CUresult cuMemFree_v2(CUdeviceptr pointer) { return used_bytes -= sizes[pointer], CUDA_SUCCESS; }
+
+CUresult cuMemAllocPitch_v2(CUdeviceptr *pointer, size_t *pitch, size_t width, size_t height,
+                            unsigned element) {
+  return cuMemAlloc_v2(pointer, (*pitch = width) * height);
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
+                        unsigned y, unsigned z, unsigned shared_bytes, CUstream stream, void **values,
+                        void **extra) {
+  return allocate(&(CUdeviceptr){0}, grid_x * BF_MIB);
+}
+
+CUresult cuArray3DCreate_v2(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
+  return allocate((CUdeviceptr *)array, shape->Flags ? 0 : shape->Width * shape->Height * 8);
+}
+
+CUresult cuArrayDestroy(CUarray array) { return cuMemFree_v2((uintptr_t)array); }
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *kind,
+                     unsigned long long flags) {
+  return allocate(handle, size);
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) { return CUDA_SUCCESS; }
+CUresult cuMemMapArrayAsync(CUarrayMapInfo *steps, unsigned step_count, CUstream stream) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMulticastBindMem(CUmemGenericAllocationHandle group, size_t group_offset,
+                            CUmemGenericAllocationHandle handle, size_t offset, size_t size,
+                            unsigned long long flags) {
+  return CUDA_SUCCESS;
+}
+
+static CUresult get_address(const char *name, void **address, int version, cuuint64_t flags,
+                            CUdriverProcAddressQueryResult *status) {
+  *address = strcmp(name, "cuMemAlloc") == 0         ? (void *)allocate
+             : strcmp(name, "cuGetProcAddress") == 0 ? (void *)get_address
+                                                     : NULL;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status) {
+  return get_address(name, address, version, flags, status);
+}
+/* NOLINTEND(misc-unused-parameters) */
