@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "../guest/locks.h"
 #include "../guest/membership.h"
+#include "../guest/stacks.h"
 #include "batchfit/units.h"
-#include "locks.h"
 #include "pools.h"
 #include "sampling.h"
-#include "stacks.h"
 
 #define CACHED_DEVICES 64
 

@@ -1,9 +1,9 @@
 #include "contexts.h"
 
+#include "../guest/locks.h"
 #include "../guest/membership.h"
 #include "blocks.h"
 #include "charges.h"
-#include "locks.h"
 #include "sampling.h"
 
 typedef enum {

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "../guest/locks.h"
 #include "../guest/membership.h"
-#include "locks.h"
 
 #if defined(__x86_64__)
 #define DLSYM_VERSION "GLIBC_2.2.5"

@@ -1,10 +1,10 @@
 #include "graphs.h"
 
+#include "../guest/locks.h"
+#include "../guest/stacks.h"
 #include "charges.h"
 #include "kernels.h"
-#include "locks.h"
 #include "reservoir.h"
-#include "stacks.h"
 
 static struct {
   pthread_mutex_t lock;

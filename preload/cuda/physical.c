@@ -3,9 +3,9 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "../guest/locks.h"
 #include "batchfit/map.h"
 #include "charges.h"
-#include "locks.h"
 
 typedef struct {
   CUmemGenericAllocationHandle handle;

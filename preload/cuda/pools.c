@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "../guest/locks.h"
 #include "batchfit/map.h"
-#include "locks.h"
 #include "reservoir.h"
 
 struct bf_pool {

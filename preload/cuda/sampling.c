@@ -1,10 +1,10 @@
 #include "sampling.h"
 
+#include "../guest/locks.h"
 #include "../guest/membership.h"
 #include "batchfit/outside.h"
 #include "charges.h"
 #include "contexts.h"
-#include "locks.h"
 
 static _Atomic uint64_t launches_when_sampled[BF_MAX_DEVICES];
 BF_FORGET_AT_FORK(launches_when_sampled)

@@ -1,9 +1,9 @@
 /* Stream-ordered allocation, and the synchronizing calls at which pools give memory back. */
+#include "../guest/locks.h"
+#include "../guest/stacks.h"
 #include "contexts.h"
 #include "graphs.h"
-#include "locks.h"
 #include "pools.h"
-#include "stacks.h"
 
 typedef struct {
   CUdeviceptr *pointer;

@@ -1,6 +1,6 @@
 /* This process's place in the ledger: joining it, locking it, and clearing away the dead.
  *
- * Like all of this folder it calls no malloc, keeps errno, and holds no descriptor. A process joins when it
+ * It calls no malloc, keeps errno, and holds no descriptor. A process joins when it
  * first has something to record, and a forked child joins anew, holding nothing. */
 #pragma once
 
@@ -20,7 +20,8 @@ bool bf_member_is_capped(void);
 /* Joins if need be. False if the ledger is out of reach or full: then allocations must fail. */
 bool bf_member_join(void);
 
-/* For a process that has joined. Waits for a living holder, and takes over from a dead one. */
+/* For a process that has joined. Waits for a living holder, and takes over from a dead one. Its holder must
+ * not call malloc or free, which under a host budget take this lock too. */
 void bf_member_lock(void);
 void bf_member_unlock(void);
 

@@ -1,4 +1,4 @@
-/* Where an allocation was called from, as a site in the ledger. */
+/* Where an allocation was called from, as a site in the ledger. It may call malloc. */
 #pragma once
 
 #include <stdint.h>

@@ -5,10 +5,9 @@
 #include <link.h>
 #include <stdlib.h>
 
-#include "../guest/membership.h"
 #include "batchfit/map.h"
-#include "driver.h"
 #include "locks.h"
+#include "membership.h"
 
 #ifndef BF_LIBUNWIND
 #define BF_LIBUNWIND "libunwind.so.8" /* a package brings its own, under another name */
@@ -45,7 +44,7 @@ void bf_stacks_prepare(void) {
   if (unwind) return;
   int saved_errno = errno;
   void *library = dlopen(BF_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
-  backtrace_function *found = library ? bf_real_dlsym()(library, "unw_backtrace") : NULL;
+  backtrace_function *found = library ? dlsym(library, "unw_backtrace") : NULL;
   if (!found) dlerror();
   unwind = found ? found : no_backtrace;
   errno = saved_errno;

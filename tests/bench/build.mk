@@ -1,0 +1,3 @@
+# Each folder here adds its benchmark to `bench`.
+
+include $(wildcard tests/bench/*/build.mk)
