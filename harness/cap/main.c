@@ -11,6 +11,7 @@
 #include "../devices.h"
 #include "../explain.h"
 #include "../files.h"
+#include "../page.h"
 #include "../report.h"
 #include "../runner.h"
 #include "../schema.h"
@@ -107,7 +108,8 @@ static bool write_files(const bf_options *options, bf_outcome *outcome, json_t *
       options->limits.card ? options->limits.card->name : NULL, "budget_bytes",
       (json_int_t)usage->budget_bytes, "peak_bytes", (json_int_t)usage->peak_bytes, "warnings", warnings);
   json_object_update_new(report, bf_report_write(outcome));
-  return !options->report || write_report(options->report, report, error);
+  return (!options->report || write_report(options->report, report, error)) &&
+         (!options->html || bf_page_of_run(options->html, report, error));
 }
 
 /* Ends as the command did, so that a shell sees the same. */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "../files.h"
+#include "../page.h"
 #include "../schema.h"
 #include "../terminal.h"
 #include "batchfit/text.h"
@@ -39,6 +40,12 @@ static void print_answer(const bf_result *result) {
     printf("%" PRId64 "\n", value);
   }
   fflush(stdout);
+}
+
+static bool write_page(const char *path, const bf_result *results, size_t count, bf_error *error) {
+  json_auto_t *searches = json_array();
+  for (size_t i = 0; i < count; i++) json_array_append_new(searches, bf_result_json(&results[i]));
+  return bf_page_of_searches(path, searches, error);
 }
 
 /* Returns 0 once `result` is filled in, or else the exit code. */
@@ -89,5 +96,6 @@ int main(int argc, char **argv) {
   } while (results[done++].exit_code != BF_EXIT_COMMAND_FAILED && done < count);
 
   if (count > 1 && !options->quiet) bf_summary_table(results, done);
+  if (options->html && !write_page(options->html, results, done, &error)) return refuse(&error);
   return bf_file_finish(stdout, "standard output", &error) ? exit_code : refuse(&error);
 }

@@ -1,0 +1,11 @@
+/* The sections that show a search's trials. Each writes nothing if it has nothing to show. */
+#pragma once
+
+#include <stdio.h>
+
+#include "page_search.h"
+
+/* The peaks against the value; then the trials nearest the edge, which no plot can set apart. */
+void bf_page_peaks(FILE *page, const bf_page_search *search);
+
+void bf_page_trial_table(FILE *page, const bf_page_search *search);
