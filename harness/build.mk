@@ -13,3 +13,6 @@ $(BIN)/bf-$(1): $(call objects,$(wildcard harness/$(1)/*.c)) $(HARNESS) $(CORE)
 	$$(LINK) -o $$@ $$^ -Wl,-rpath,'$$$$ORIGIN/../lib/batchfit' -Wl,--as-needed -ljansson -ldw -lelf -ldl -lm
 endef
 $(foreach name,$(COMMANDS),$(eval $(call command,$(name))))
+
+# The compiler does not list what .incbin reads.
+$(OBJ)/harness/page.o: harness/page.css

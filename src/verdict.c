@@ -71,6 +71,9 @@ bf_judgement bf_judge(const bf_evidence *seen, const bf_rules *rules) {
       {seen->under_slurm && (died_of(seen, SIGTERM) || died_of(seen, SIGKILL)),
        {BF_INCONCLUSIVE, 0, "was cancelled"}},
       {seen->ending == BF_TIMED_OUT, {BF_INCONCLUSIVE, 0, "timed out"}},
+      /* Printing an error takes heap too, which overcomes a small refusal. */
+      {exited && seen->refused == BF_LIMIT_HOST,
+       {BF_OOM, BF_LIMIT_HOST, "failed after it was refused host memory"}},
       {rules->any_failure, {BF_OOM, memory, "failed, which --any-failure takes for too large"}},
       {true, {BF_ERROR, 0, "failed for a reason other than memory"}},
   };

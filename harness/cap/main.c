@@ -132,7 +132,7 @@ int main(int argc, char **argv) {
   static bf_options options;
   static bf_devices devices;
   static bf_outcome outcome;
-  bf_run run;
+  bf_run run = {0};
   bf_terminal_open(program.name);
   if (!bf_options_parse(&options, &program, argc, argv, &outcome.error)) {
     bf_say("%s", outcome.error.message);
