@@ -125,6 +125,6 @@ void bf_symbols_name(const bf_suspects *suspects, bf_callers *callers) {
 
   for (uint32_t i = 0; i < module_count; i++) {
     dwfl_end(modules[i].session);
-    free(modules[i].symbols.entries);
+    bf_map_clear(&modules[i].symbols);
   }
 }

@@ -1,6 +1,6 @@
 #include "batchfit/map.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #define LEAST_CAPACITY 256
 
@@ -18,12 +18,19 @@ static bf_map_entry *probe(const bf_map *map, uint64_t key) {
   return &map->entries[i];
 }
 
+void bf_map_clear(bf_map *map) {
+  if (map->entries) munmap(map->entries, map->capacity * sizeof(bf_map_entry));
+  *map = (bf_map){0};
+}
+
 static bool resize(bf_map *map, size_t capacity) {
-  bf_map resized = {calloc(capacity, sizeof(bf_map_entry)), capacity, map->count};
-  if (!resized.entries) return false;
+  size_t bytes = capacity * sizeof(bf_map_entry);
+  bf_map resized = {mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), capacity,
+                    map->count};
+  if (resized.entries == MAP_FAILED) return false;
   for (size_t i = 0; i < map->capacity; i++)
     if (map->entries[i].key) *probe(&resized, map->entries[i].key) = map->entries[i];
-  free(map->entries);
+  bf_map_clear(map);
   *map = resized;
   return true;
 }
@@ -53,6 +60,10 @@ uint64_t *bf_map_put(bf_map *map, uint64_t key) {
   map->count += !entry->key;
   entry->key = key;
   return &entry->value;
+}
+
+void bf_map_prefetch(const bf_map *map, uint64_t key) {
+  if (map->count) __builtin_prefetch(&map->entries[home_of(map, key)], true);
 }
 
 bool bf_map_get(const bf_map *map, uint64_t key, uint64_t *value) {

@@ -2,7 +2,7 @@
  * map.
  *
  * An entry takes 16 bytes, and the table stays between a quarter and four fifths full: at most 64 bytes an
- * entry. The caller does the locking. */
+ * entry. It calls no malloc. The caller does the locking. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,6 +23,10 @@ typedef struct {
 uint64_t *bf_map_put(bf_map *map, uint64_t key);
 bool bf_map_get(const bf_map *map, uint64_t key, uint64_t *value);
 bool bf_map_take(bf_map *map, uint64_t key, uint64_t *value);
+void bf_map_clear(bf_map *map);
+
+/* Starts to fetch the key's place into the cache. */
+void bf_map_prefetch(const bf_map *map, uint64_t key);
 
 /* Removes the entries that `drop` is true of. It is asked at least once of each, and never again after true.
  */

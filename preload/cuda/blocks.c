@@ -15,9 +15,16 @@ typedef union {
 _Static_assert(BF_MAX_DEVICES <= 1 << 4 && BF_MAX_CONTEXTS <= 1 << 10 && BF_MAX_SITES <= 1 << 11,
                "a field is too narrow");
 
+/* In a large map, reaching a block's place takes longer than all else that a hook does. So the newest block
+ * waits outside until the next one comes, and its place is fetched meanwhile. */
+typedef struct {
+  bf_map map;
+  bf_map_entry newest;
+} table;
+
 static struct {
-  pthread_mutex_t lock;
-  bf_map maps[BF_BLOCK_KINDS];
+  bf_lock lock;
+  table tables[BF_BLOCK_KINDS];
 } blocks;
 BF_FORGET_AT_FORK(blocks)
 
@@ -38,12 +45,20 @@ static bf_block unpack(uint64_t word) {
 }
 
 /* With no memory to record it in, a block stays charged for good, which errs on the side of the budget. */
-static void record(const bf_block *block, bf_block_kind kind, uint64_t key) {
-  BF_HOLD(blocks.lock);
-  uint64_t *word = key ? bf_map_put(&blocks.maps[kind], key) : NULL;
+static void file_newest(table *it) {
+  uint64_t *word = it->newest.key ? bf_map_put(&it->map, it->newest.key) : NULL;
+  it->newest.key = 0;
   if (!word) return;
   if (*word) bf_budget_refund(unpack(*word).charge); /* its address is in use again, so it ended unseen */
-  *word = pack(block);
+  *word = it->newest.value;
+}
+
+static void record(const bf_block *block, bf_block_kind kind, uint64_t key) {
+  BF_HOLD(blocks.lock);
+  table *it = &blocks.tables[kind];
+  file_newest(it);
+  it->newest = (bf_map_entry){key, pack(block)};
+  bf_map_prefetch(&it->map, key);
 }
 
 CUresult bf_block_reserve(bf_block *block, uint64_t size) {
@@ -67,8 +82,12 @@ CUresult bf_block_settle(const bf_block *block, CUresult result, bf_block_kind k
 
 bool bf_block_take(bf_block_kind kind, uint64_t key, bf_block *block) {
   BF_HOLD(blocks.lock);
-  uint64_t word;
-  if (!bf_map_take(&blocks.maps[kind], key, &word)) return false;
+  table *it = &blocks.tables[kind];
+  uint64_t word = it->newest.value;
+  if (key && key == it->newest.key)
+    it->newest.key = 0;
+  else if (!bf_map_take(&it->map, key, &word))
+    return false;
   *block = unpack(word);
   return true;
 }
@@ -96,6 +115,7 @@ static bool drop_array(bf_map_entry entry, void *context_number) {
 
 void bf_blocks_drop_context(uint16_t number) {
   BF_HOLD(blocks.lock);
-  bf_map_sweep(&blocks.maps[BF_LINEAR], drop_linear, &number);
-  bf_map_sweep(&blocks.maps[BF_ARRAY], drop_array, &number);
+  for (int kind = 0; kind < BF_BLOCK_KINDS; kind++) file_newest(&blocks.tables[kind]);
+  bf_map_sweep(&blocks.tables[BF_LINEAR].map, drop_linear, &number);
+  bf_map_sweep(&blocks.tables[BF_ARRAY].map, drop_array, &number);
 }

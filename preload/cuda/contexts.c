@@ -22,7 +22,7 @@ typedef struct {
 
 /* Read without the lock, on every allocation. */
 static struct {
-  pthread_mutex_t lock;
+  bf_lock lock;
   _Atomic uint16_t count;
   _Atomic uint16_t open_on[BF_MAX_DEVICES];
   entry entries[BF_MAX_CONTEXTS];

@@ -27,7 +27,7 @@ bf_library bf_cuda = {.soname = "libcuda.so.1", .functions = cuda_functions, .mi
 bf_library bf_nvml = {
     .soname = "libnvidia-ml.so.1", .functions = nvml_functions, .missing = missing_from_nvml};
 
-static pthread_mutex_t publishing;
+static bf_lock publishing;
 BF_FORGET_AT_FORK(publishing)
 
 /* A sanitizer's runtime calls dlsym before instrumented code can run. */

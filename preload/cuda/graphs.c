@@ -7,7 +7,7 @@
 #include "reservoir.h"
 
 static struct {
-  pthread_mutex_t lock;
+  bf_lock lock;
   _Atomic bool may_allocate;
   struct {
     bool is_expected;

@@ -28,7 +28,7 @@ typedef struct binding {
 
 /* Only charged memory is here. Where a record cannot be made, its reference is kept, and so is the charge. */
 static struct {
-  pthread_mutex_t lock;
+  bf_lock lock;
   bf_map allocations; /* by handle */
   void *mappings;     /* a tsearch tree */
   binding *bindings;

@@ -18,7 +18,7 @@ struct bf_pool {
 
 /* The lock is held across the driver's queries, but across no call that could wait for the GPU. */
 static struct {
-  pthread_mutex_t lock;
+  bf_lock lock;
   bf_pool *_Atomic first;
   bf_map blocks; /* to their pools */
 } pools;
@@ -85,13 +85,8 @@ static uint64_t measure_growth_bytes(bf_pool *pool) {
   return reserved_bytes > pool->reservoir.charged_bytes ? reserved_bytes - pool->reservoir.charged_bytes : 0;
 }
 
-static uint64_t charged_bytes(const bf_pool *pool) {
-  BF_HOLD(pools.lock);
-  return pool->reservoir.charged_bytes;
-}
-
 bool bf_pool_reserve(bf_pool *pool, size_t size, bf_charge *charge) {
-  uint64_t held_bytes = charged_bytes(pool);
+  uint64_t held_bytes = pool->reservoir.charged_bytes;
   *charge = (bf_charge){.bytes = size > held_bytes ? size - held_bytes : 0, .account = pool->account};
   return !charge->bytes || bf_charge_reserve_ahead(charge);
 }
@@ -123,7 +118,7 @@ bool bf_pool_grant(bf_pool *pool, CUdeviceptr pointer, bf_charge charge) {
 }
 
 void bf_pool_trim_to_charge(bf_pool *pool) {
-  bf_real.cuMemPoolTrimTo(pool->handle, charged_bytes(pool));
+  bf_real.cuMemPoolTrimTo(pool->handle, pool->reservoir.charged_bytes);
   bf_pools_refresh();
 }
 

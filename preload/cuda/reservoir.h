@@ -8,7 +8,7 @@
 #include "../guest/budget.h"
 
 typedef struct {
-  uint64_t charged_bytes;
+  _Atomic uint64_t charged_bytes; /* may be read without the lock */
   struct bf_growth *latest;
 } bf_reservoir;
 

@@ -13,7 +13,7 @@ typedef struct {
   bool names_pool, is_per_thread; /* which of the four functions was called */
 } request;
 
-static pthread_mutex_t allocating;
+static bf_lock allocating;
 BF_FORGET_AT_FORK(allocating)
 
 static CUresult ask_driver(const request *r) {

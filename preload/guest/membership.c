@@ -3,23 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "batchfit/bookkeeping.h"
 #include "batchfit/presence.h"
 #include "batchfit/units.h"
-
-/* The lock is held for nanoseconds, so a holder that outlasts these is descheduled or dead. */
-#define SPINS 200
-#define YIELDS 20
-#define NAP_NS 50000
+#include "locks.h"
 
 bf_membership bf_member;
 
@@ -90,12 +84,9 @@ static bool take_lock_from(uint32_t holder) {
                                                  memory_order_acquire, memory_order_relaxed);
 }
 
-static bool inherit_lock_or_nap(uint32_t holder) {
+static bool inherit_lock(uint32_t holder) {
   VISIT file = open_ledger();
-  if (is_alive(&file, holder) || !take_lock_from(holder)) {
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    return false;
-  }
+  if (is_alive(&file, holder) || !take_lock_from(holder)) return false;
   bury_the_dead(&file);
   bf_books_recount(bf_member.ledger);
   return true;
@@ -104,13 +95,7 @@ static bool inherit_lock_or_nap(uint32_t holder) {
 __attribute__((noinline)) static void wait_for_lock(void) {
   for (uint64_t tries = 0;; tries++) {
     uint32_t holder = atomic_load_explicit(&bf_member.ledger->lock, memory_order_relaxed);
-    if (!holder) {
-      if (take_lock_from(0)) return;
-    } else if (tries >= SPINS + YIELDS) {
-      if (inherit_lock_or_nap(holder)) return;
-    } else if (tries >= SPINS) {
-      sched_yield();
-    }
+    if (holder ? bf_back_off(tries) && inherit_lock(holder) : take_lock_from(0)) return;
   }
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 static backtrace_function *_Atomic unwind;
 
 static struct {
-  pthread_mutex_t lock;
+  bf_lock lock;
   bf_map sites;   /* by the hash of a stack and its account */
   bf_map modules; /* by the address of a module's program headers */
 } known;

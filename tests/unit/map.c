@@ -1,7 +1,5 @@
 #include "batchfit/map.h"
 
-#include <stdlib.h>
-
 #include "unit.h"
 
 #define KEYS 5000
@@ -47,7 +45,7 @@ TEST(it_agrees_with_an_array_as_it_grows_and_shrinks_within_64_bytes_an_entry) {
       if (step % 10000 == 0) check_all(&map, stride);
     }
     for (uint64_t i = 0; i < KEYS; i++) model[i] = 0;
-    free(map.entries);
+    bf_map_clear(&map);
   }
 }
 
@@ -57,7 +55,7 @@ TEST(zero_is_never_found) {
   *bf_map_put(&map, 1) = 1;
   assert_false(bf_map_take(&map, 0, &(uint64_t){0}));
   assert_int_equal(map.count, 1);
-  free(map.entries);
+  bf_map_clear(&map);
 }
 
 int main(void) {

@@ -1,0 +1,24 @@
+#include "locks.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Locks are mostly held for nanoseconds, so a holder that outlasts these is descheduled or dead. */
+#define SPINS 200
+#define YIELDS 20
+#define NAP_NS 50000
+
+bool bf_back_off(uint64_t tries) {
+  if (tries < SPINS) return false;
+  if (tries < SPINS + YIELDS) {
+    sched_yield();
+    return false;
+  }
+  int saved_errno = errno;
+  syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+  errno = saved_errno;
+  return true;
+}
