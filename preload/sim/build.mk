@@ -15,10 +15,11 @@ $(SIM_LIBRARIES): $(SIM_OBJ)/gap.o $(CORE)
 	@mkdir -p $(@D)
 	$(LINK_SHARED) -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete -o $@ $(filter %.o,$^) $(CORE) -ldl
 
-# For each of NVIDIA's headers: what its functions return, and the code for "not supported".
-SIM_RESULT_cuda := CUresult 801
-SIM_RESULT_cuda_runtime_api := cudaError_t 801
-SIM_RESULT_nvml := nvmlReturn_t 3
+# For each of NVIDIA's headers: what its functions return, and what one that is not simulated answers.
+# NVML's are no gaps: real cards too lack some sensor or other, and programs carry on.
+SIM_MISSING_cuda := CUresult 'sim_gap(__func__, 801)'
+SIM_MISSING_cuda_runtime_api := cudaError_t 'sim_gap(__func__, 801)'
+SIM_MISSING_nvml := nvmlReturn_t 3
 
 # $(call sim_declarations,HEADER): with every ABI under its own name.
 sim_declarations = $(CC) $(BF_CPPFLAGS) $(CPPFLAGS) -D__CUDA_API_VERSION_INTERNAL -E -P -include $(1) -xc /dev/null
@@ -26,7 +27,7 @@ sim_declarations = $(CC) $(BF_CPPFLAGS) $(CPPFLAGS) -D__CUDA_API_VERSION_INTERNA
 $(patsubst %,$(SIM_OBJ)/written/%.c,cuda cuda_runtime_api nvml): \
   $(SIM_OBJ)/written/%.c: preload/sim/missing.sh | $(OBJ)/checked
 	@mkdir -p $(@D)
-	$(call sim_declarations,$*.h) | $< $(SIM_RESULT_$*) >$@
+	$(call sim_declarations,$*.h) | $< $(SIM_MISSING_$*) >$@
 
 $(SIM_OBJ)/written/entries.c: preload/sim/driver/entries.sh | $(OBJ)/checked
 	@mkdir -p $(@D)

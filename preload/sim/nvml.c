@@ -9,7 +9,6 @@
 
 #include "batchfit/simulator.h"
 #include "call.h"
-#include "gap.h"
 #include "machine.h"
 
 #define NO_INSTANCE 0xffffffff
@@ -147,6 +146,20 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *me
   TRY(nvmlDeviceGetMemoryInfo(device, memory ? &plain : NULL));
   REQUIRE(memory->version == nvmlMemory_v2, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
   *memory = (nvmlMemory_v2_t){nvmlMemory_v2, .total = plain.total, .free = plain.free, .used = plain.used};
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates) {
+  ENTER_DEVICE(device, rates);
+  *rates = (nvmlUtilization_t){0};
+  return NVML_SUCCESS;
+}
+
+/* The cards are in no NVLink fabric. Newer versions of the record begin as the second does. */
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t *fabric) {
+  ENTER_DEVICE(device, fabric);
+  nvmlGpuFabricInfo_v2_t none = {.version = fabric->version, .state = NVML_GPU_FABRIC_STATE_NOT_SUPPORTED};
+  memcpy(fabric, &none, sizeof none);
   return NVML_SUCCESS;
 }
 

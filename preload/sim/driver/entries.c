@@ -37,10 +37,12 @@ CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint
 
 /* Only NVIDIA's own libraries ask for its private tables, so the caller is one that has no stand-in. */
 CUresult cuGetExportTable(const void **table, const CUuuid *id) {
-  Dl_info caller;
+  Dl_info found;
+  const char *caller =
+      dladdr(__builtin_return_address(0), &found) ? basename(found.dli_fname) : "the program";
   char gap[256];
-  snprintf(gap, sizeof gap, "cuGetExportTable (for NVIDIA's own code in %s)",
-           dladdr(__builtin_return_address(0), &caller) ? basename(caller.dli_fname) : "the program");
+  snprintf(gap, sizeof gap, "cuGetExportTable (for NVIDIA's own code in %s)", caller);
   if (table) *table = NULL;
-  return sim_gap(gap, CUDA_ERROR_NOT_SUPPORTED);
+  bool does_without = strstr(caller, "libnvrtc"); /* it only compiles */
+  return does_without ? CUDA_ERROR_NOT_SUPPORTED : sim_gap(gap, CUDA_ERROR_NOT_SUPPORTED);
 }

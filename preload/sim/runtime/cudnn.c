@@ -79,6 +79,24 @@ DNN(cudnnBatchNormalizationForwardInference)
 DNN(cudnnBatchNormalizationForwardTrainingEx)
 DNN(cudnnBatchNormalizationBackwardEx)
 
+SIM_EXPORT int cudnnGetCTCLossWorkspaceSize(void *handle, void *probabilities, void *gradients,
+                                            const int *labels, const int *label_lengths,
+                                            const int *input_lengths, int algorithm, void *loss,
+                                            size_t *bytes) {
+  return no_bytes(bytes);
+}
+
+SIM_EXPORT int cudnnGetCTCLossWorkspaceSize_v8(void *handle, int algorithm, void *loss, void *probabilities,
+                                               void *gradients, size_t *bytes) {
+  return no_bytes(bytes);
+}
+
+DESCRIPTOR(CTCLoss, char)
+IGNORES(cudnnSetCTCLossDescriptorEx)
+IGNORES(cudnnSetCTCLossDescriptor_v9)
+DNN(cudnnCTCLoss)
+DNN(cudnnCTCLoss_v8)
+
 DESCRIPTOR(SpatialTransformer, char)
 IGNORES(cudnnSetSpatialTransformerNdDescriptor)
 DNN(cudnnSpatialTfGridGeneratorForward)

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <link.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,11 +28,12 @@ static const struct {
     {"cufft", CUFFT_NOT_SUPPORTED},
     {"cusolver", CUSOLVER_STATUS_NOT_SUPPORTED},
     {"cusparse", CUSPARSE_STATUS_NOT_SUPPORTED},
+    {"cupti", CUPTI_ERROR_NOT_SUPPORTED},
     {"nccl", ncclInvalidUsage},
 };
 
 /* Functions with these in their names touch no device, so NVIDIA's own serve. */
-static const char *const harmless[] = {"Version", "GetProperty", "Error", "GetStatus"};
+static const char *const harmless[] = {"Version", "GetProperty", "Error", "GetStatus", "GetResultString"};
 
 static struct missing {
   char *name;

@@ -20,23 +20,34 @@ SIM_EXPORT int ncclGetUniqueId(unique_id *id) {
   return sim_venue_open(&id->venue) ? 0 : ncclSystemError;
 }
 
+static int give(sim_ranks ranks, sim_ranks **made) {
+  *made = malloc(sizeof ranks);
+  REQUIRE(*made, ncclSystemError);
+  **made = ranks;
+  return 0;
+}
+
 SIM_EXPORT int ncclCommInitRank(sim_ranks **made, int count, unique_id id, int rank) {
   REQUIRE(rank >= 0 && rank < count, ncclInvalidArgument);
   REQUIRE(!sim_start_context(), ncclUnhandledCudaError);
   sim_ranks joined;
   REQUIRE(sim_ranks_join(&joined, id.venue, rank, count),
           sim_gap("ncclCommInitRank across machines", ncclSystemError));
-  *made = malloc(sizeof joined);
-  REQUIRE(*made, ncclSystemError);
-  **made = joined;
-  return 0;
+  return give(joined, made);
 }
 
 SIM_EXPORT int ncclCommInitRankConfig(sim_ranks **made, int count, unique_id id, int rank) {
   return ncclCommInitRank(made, count, id, rank);
 }
 
+/* One thread drives all of these, so they cannot wait for each other, and have no room to meet in. */
+SIM_EXPORT int ncclCommInitAll(sim_ranks **made, int count) {
+  for (int rank = 0; rank < count; rank++) TRY(give((sim_ranks){.rank = rank, .count = count}, &made[rank]));
+  return 0;
+}
+
 SIM_EXPORT int ncclCommSplit(sim_ranks *parent, int color, int key, sim_ranks **made) {
+  REQUIRE(parent->room, sim_gap("ncclCommSplit after ncclCommInitAll", ncclInvalidUsage));
   struct wish {
     int color, key;
     unique_id id;
@@ -59,7 +70,7 @@ SIM_EXPORT int ncclCommSplit(sim_ranks *parent, int color, int key, sim_ranks **
 }
 
 SIM_EXPORT int ncclCommDestroy(sim_ranks *ranks) {
-  if (ranks) sim_ranks_leave(ranks);
+  if (ranks && ranks->room) sim_ranks_leave(ranks);
   free(ranks);
   return 0;
 }
@@ -92,11 +103,12 @@ static size_t bytes_of(size_t count, int type) {
 static int meet(sim_ranks *ranks, const void *message, size_t bytes, cudaStream_t stream, bool *carried) {
   enum cudaStreamCaptureStatus capturing;
   REQUIRE(!cudaStreamIsCapturing(stream, &capturing), ncclUnhandledCudaError);
-  *carried = !capturing && bytes <= SIM_MESSAGE_BYTES;
+  bool waits = ranks->room && !capturing;
+  *carried = waits && bytes <= SIM_MESSAGE_BYTES;
   REQUIRE(!*carried || !message || !sim_copy(sim_ranks_outbox(ranks), message, bytes, stream),
           ncclUnhandledCudaError);
   REQUIRE(!sim_launch_library_kernel(stream), ncclUnhandledCudaError);
-  if (!capturing) sim_ranks_exchange(ranks);
+  if (waits) sim_ranks_exchange(ranks);
   return 0;
 }
 

@@ -4,8 +4,10 @@
 #pragma once
 
 #include <cudaTypedefs.h>
-#define __CUDA_API_VERSION_INTERNAL /* no macro is to rename a function */
+#include <stdatomic.h>
 #include <stdbool.h>
+
+#define __CUDA_API_VERSION_INTERNAL /* no macro is to rename a function */
 #pragma GCC visibility push(default)
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
@@ -18,8 +20,8 @@
 #define DRIVER(name, version)                                                                                \
   __extension__({                                                                                            \
     static void *_Atomic entry_point;                                                                        \
-    (PFN_##name##_v##version)(entry_point ? entry_point                                                      \
-                                          : (entry_point = sim_driver_function(#name, version)));            \
+    if (!entry_point) entry_point = sim_driver_function(#name, version);                                     \
+    (PFN_##name##_v##version) atomic_load(&entry_point);                                                     \
   })
 
 /* Never NULL: in place of a function that the driver lacks comes one that fails. */
