@@ -1,6 +1,5 @@
 /* The libraries have thousands of functions and each release adds more, so the missing ones are not listed.
  * They are found among what loaded code imports, and each one's slot is pointed at a stub that names it. */
-#include <ctype.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@
 #define IS_IMPORT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
 #endif
 
-static const struct {
+static const struct library {
   const char *prefix;
   int failure;
 } libraries[] = {
@@ -54,6 +53,10 @@ EACH_STUB(DEFINE)
 static int (*const stubs[BF_COUNT(missing)])(void) = {EACH_STUB(ADDRESS)};
 /* clang-format on */
 
+static bool starts_with(const char *text, const char *prefix) {
+  return !strncmp(text, prefix, strlen(prefix));
+}
+
 static int stub_for_the_rest(void) { return sim_gap("one of too many library functions to name", 1); }
 
 static void *stub_for(const char *name, int failure) {
@@ -67,16 +70,26 @@ static void *stub_for(const char *name, int failure) {
   return stubs[missing_count++];
 }
 
-/* What a function of this name is to fail with; 0 if it is none of the libraries', or is harmless. */
-static int failure_of(const char *name) {
-  int failure = 0;
-  for (size_t i = 0; i < BF_COUNT(libraries); i++) {
-    size_t length = strlen(libraries[i].prefix);
-    if (!strncmp(name, libraries[i].prefix, length) && isupper(name[length])) failure = libraries[i].failure;
-  }
-  for (size_t i = 0; failure && i < BF_COUNT(harmless); i++)
+/* A program's own cudaCheck is not NVIDIA's, so the library that defines the name must have the prefix too.
+ */
+static bool is_defined_in(const char *prefix, const char *name, void *importer) {
+  void *function = dlsym(importer, name);
+  Dl_info definer;
+  if (!dladdr(function ? function : dlsym(RTLD_DEFAULT, name), &definer)) return false;
+  const char *file = basename(definer.dli_fname);
+  return starts_with(file, "lib") && starts_with(file + strlen("lib"), prefix);
+}
+
+/* What an imported function is to fail with; 0 if it is to be left alone. */
+static int failure_of(const char *name, void *importer) {
+  static void *_Atomic stand_ins;
+  const struct library *library = libraries, *end = libraries + BF_COUNT(libraries);
+  while (library < end && !starts_with(name, library->prefix)) library++;
+  if (library == end) return 0;
+  for (size_t i = 0; i < BF_COUNT(harmless); i++)
     if (strstr(name, harmless[i])) return 0;
-  return failure;
+  if (!stand_ins) stand_ins = dlopen(BF_SIM_RUNTIME, RTLD_LAZY | RTLD_NOLOAD);
+  return !dlsym(stand_ins, name) && is_defined_in(library->prefix, name, importer) ? library->failure : 0;
 }
 
 static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) {
@@ -86,17 +99,18 @@ static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) 
 }
 
 static void fence_imports(const struct link_map *object, Elf64_Sxword table_tag, Elf64_Sxword size_tag,
-                          void *stand_ins) {
+                          void *handle) {
   const Elf64_Sym *symbols = (void *)dynamic_value(object, DT_SYMTAB);
   const char *names = (void *)dynamic_value(object, DT_STRTAB);
   const Elf64_Rela *relocations = (void *)dynamic_value(object, table_tag);
+  if (!symbols || !relocations) return;
   for (size_t i = 0, count = dynamic_value(object, size_tag) / sizeof *relocations; i < count; i++) {
     if (!IS_IMPORT(ELF64_R_TYPE(relocations[i].r_info))) continue;
     const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
     const char *name = names + symbol->st_name;
-    int failure = symbol->st_shndx == SHN_UNDEF ? failure_of(name) : 0;
+    int failure = symbol->st_shndx == SHN_UNDEF ? failure_of(name, handle) : 0;
     void **slot = (void **)(object->l_addr + relocations[i].r_offset);
-    if (!failure || !*slot || dlsym(stand_ins, name)) continue;
+    if (!failure) continue;
     /* Left writable, since another thread may be binding a neighbour. */
     if (!mprotect((void *)((uintptr_t)slot & -(uintptr_t)getpagesize()), 1, PROT_READ | PROT_WRITE))
       *slot = stub_for(name, failure);
@@ -104,13 +118,13 @@ static void fence_imports(const struct link_map *object, Elf64_Sxword table_tag,
 }
 
 /* Opening it waits for a thread that is still loading it, and keeps it loaded meanwhile. */
-static void fence_object(const char *path, void *stand_ins) {
+static void fence_object(const char *path) {
   struct link_map *object;
   void *handle = dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
   if (!handle) return;
   if (!dlinfo(handle, RTLD_DI_LINKMAP, &object)) {
-    fence_imports(object, DT_JMPREL, DT_PLTRELSZ, stand_ins);
-    fence_imports(object, DT_RELA, DT_RELASZ, stand_ins);
+    fence_imports(object, DT_JMPREL, DT_PLTRELSZ, handle);
+    fence_imports(object, DT_RELA, DT_RELASZ, handle);
   }
   dlclose(handle);
 }
@@ -122,7 +136,7 @@ static int count_loads(struct dl_phdr_info *object, size_t size, void *loads) {
 
 /* NVIDIA's libraries call each other too, but nothing enters them any more. */
 static int list_path(struct dl_phdr_info *object, size_t size, void *list) {
-  if (strncmp(basename(object->dlpi_name), "libcu", strlen("libcu")) != 0)
+  if (!starts_with(basename(object->dlpi_name), "libcu"))
     fwrite(object->dlpi_name, strlen(object->dlpi_name) + 1, 1, list);
   return 0;
 }
@@ -139,9 +153,7 @@ void sim_fence_libraries(void) {
   if (!list) return;
   dl_iterate_phdr(list_path, list);
   fclose(list);
-  void *stand_ins = dlopen(BF_SIM_RUNTIME, RTLD_LAZY | RTLD_NOLOAD);
-  for (char *path = paths; stand_ins && path < paths + bytes; path += strlen(path) + 1)
-    fence_object(path, stand_ins);
+  for (char *path = paths; path < paths + bytes; path += strlen(path) + 1) fence_object(path);
   free(paths);
   dlerror(); /* our failed look-ups are not the program's */
   loads_fenced = loads;
