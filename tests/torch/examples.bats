@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# The main job, on scripts that know nothing of us.
+
+load torch
+
+# find_edge SCRIPT BUDGET: searches, then runs the answer and the next value alone.
+find_edge() {
+  local script=$EXAMPLES/$1 budget=$2 answer
+  bf-run --simulate --budget "$budget" --json -- python "$script" --bs '<>' >"$budget.json" 2>"$budget.log" ||
+    fail "$(cat "$budget.log")"
+  assert_proven "$budget.json"
+  answer=$(jq .value "$budget.json")
+  run -0 bf-cap --simulate --budget "$budget" -- python "$script" --bs "$answer"
+  refute_output --partial "does not support"
+  run -1 bf-cap --simulate --budget "$budget" -- python "$script" --bs $((answer + 1))
+  assert_line --partial "torch.OutOfMemoryError"
+  echo "# $1 at $budget: $answer, in $(jq '.trials | length' "$budget.json") trials (simulated)" >&3
+}
+
+# The two budgets side by side, since a trial is nearly all imports on one core.
+find_edges() {
+  local small large failed=0
+  find_edge "$1" 2G &
+  small=$!
+  find_edge "$1" 8G &
+  large=$!
+  wait "$small" || failed=1
+  wait "$large" || failed=1
+  ((!failed))
+  (($(jq .value 8G.json) > 3 * $(jq .value 2G.json)))
+}
+
+@test "an MLP's answers at 2G and 8G fit, and one more raises PyTorch's own error" { find_edges mlp.py; }
+@test "so do a ResNet's" { find_edges resnet.py; }
+
+@test "so do GPT-2's, and the summary names the line of the script that failed" {
+  find_edges gpt2.py
+  grep -qF "gpt2.py:$(grep -n 'backward()' "$EXAMPLES/gpt2.py" | cut -d: -f1)" 2G.log
+}
+
+@test "endless Trainer and Lightning scripts get proven answers with no edit" {
+  local script searches=()
+  for script in hf_trainer lightning_trainer; do
+    bf-run --simulate --budget 2G --settle 3s --json -- python "$EXAMPLES/$script.py" --bs '<>' >$script.json &
+    searches+=($!)
+  done
+  wait "${searches[@]}" || true
+  for script in hf_trainer lightning_trainer; do
+    assert_proven $script.json
+    assert_json $script.json .cut_short
+  done
+}
+
+@test "under torchrun the fuller rank decides, and the one left waiting for it is ended" {
+  local job=(torchrun --standalone --nproc-per-node 2 "$EXAMPLES/ddp.py" --seq 512 --bs) answer
+  bf-run --simulate=2 --budget 1G --start 4 --json -- "${job[@]}" '<>' >answer.json 2>log
+  assert_proven answer.json
+  grep -q "refused .*rank 1" log
+  run -1 pgrep -f "$EXAMPLES/ddp.py"
+
+  # Rank 0 is the same alone, and has room to spare where rank 1 ran out.
+  answer=$(jq .value answer.json)
+  bf-cap --simulate --budget 1G -- torchrun --standalone "$EXAMPLES/ddp.py" --seq 512 --bs $((answer + 1))
+}

@@ -1,0 +1,156 @@
+"""Exercises PyTorch on the simulated GPU: features.py 'FEATURE[-LABEL] [ARGUMENT...]'...
+
+Importing PyTorch takes far longer than any of these, so it is done once, and each runs in a forked child.
+FEATURE[-LABEL].log gets the child's output, then "passed" if it did.
+"""
+
+import os
+import resource
+import runpy
+import sys
+import traceback
+
+import pynvml
+import torch
+import torch._dynamo  # the optimizers would import it in each child
+from torch import distributed, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+GIB = 1 << 30
+
+
+def random(*shape, **options):
+    return torch.randn(*shape, device="cuda", **options)
+
+
+def train(model, inputs):
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+    for _ in range(2):
+        output = model(inputs)
+        (output[0] if isinstance(output, tuple) else output).sum().backward()
+        optimizer.step()
+    assert all(parameter.grad.shape == parameter.shape for parameter in model.parameters())
+
+
+def copies():
+    lengths = torch.tensor([5, 3, 1]).cuda()
+    assert torch.tensor(3.5).cuda().item() == 3.5
+    mask = random(1000) > 0
+    assert lengths.tolist() == [5, 3, 1]
+    torch.full((100,), 1e9).cuda()  # its block is freed, and is the next to hold a kernel's count
+    assert mask.nonzero().shape == (0, 1)
+    batches = torch.utils.data.DataLoader(torch.arange(4), batch_size=2, pin_memory=True, num_workers=1)
+    assert [batch.cuda(non_blocking=True).tolist() for batch in batches] == [[0, 1], [2, 3]]
+
+
+def budget():
+    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    held = torch.ones(7 * GIB, dtype=torch.uint8, device="cuda")
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak_kib < GIB >> 10
+    assert torch.cuda.get_device_properties(0).total_memory == 8 * GIB
+    assert torch.cuda.mem_get_info() == (8 * GIB - held.numel(), 8 * GIB)
+    pynvml.nvmlInit()
+    memory = pynvml.nvmlDeviceGetMemoryInfo(pynvml.nvmlDeviceGetHandleByIndex(0))
+    assert (memory.total, memory.used) == (8 * GIB, held.numel())
+
+
+def allocator():
+    train(nn.Linear(4096, 4096).cuda(), random(8, 4096))
+    random(7 * GIB // 4)
+    try:
+        random(9 * GIB // 4)
+    except torch.OutOfMemoryError:
+        torch.cuda.synchronize()
+        torch.cuda.empty_cache()
+        assert torch.cuda.mem_get_info()[0] > 7 * GIB
+    else:
+        raise AssertionError("9 GiB fitted in 8")
+
+
+def graphs():
+    model = nn.Sequential(nn.Linear(64, 64), nn.Dropout()).cuda()
+    train(torch.cuda.make_graphed_callables(model, (random(8, 64),)), random(8, 64))
+
+
+def autocast():
+    torch.backends.cudnn.benchmark = True
+    convolutions = nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ConvTranspose2d(8, 8, 3)
+    model = nn.Sequential(*convolutions, nn.Flatten(2), nn.TransformerEncoderLayer(64, 4)).cuda()
+    optimizer, scaler = torch.optim.AdamW(model.parameters()), torch.amp.GradScaler()
+    with torch.autocast("cuda"):
+        loss = model(random(4, 3, 8, 8)).sum()
+    scaler.scale(loss).backward()
+    scaler.step(optimizer)
+    assert len(optimizer.state) == len(list(model.parameters())), "the step was skipped"
+
+
+def recurrent():
+    lstm = nn.LSTM(64, 128, num_layers=2, dropout=0.1, bidirectional=True, proj_size=32).cuda()
+    weights = list(lstm.parameters())
+    assert weights[0].untyped_storage().nbytes() == sum(weight.nbytes for weight in weights)
+    train(lstm, random(20, 8, 64))
+    train(nn.GRU(64, 128, bias=False).cuda(), random(20, 8, 64))
+    assert torch.cuda.max_memory_allocated() < 64 << 20
+
+
+def attention():
+    scores_bytes = 8 * 4096 * 4096 * 2
+    for backend in (
+        SDPBackend.FLASH_ATTENTION,
+        SDPBackend.EFFICIENT_ATTENTION,
+        SDPBackend.CUDNN_ATTENTION,
+        SDPBackend.MATH,
+    ):
+        x = random(1, 8, 4096, 64, dtype=torch.bfloat16, requires_grad=True)
+        with sdpa_kernel(backend):
+            nn.functional.scaled_dot_product_attention(x, x, x, is_causal=True).sum().backward()
+        assert (torch.cuda.max_memory_allocated() > scores_bytes) == (backend == SDPBackend.MATH)
+
+
+def libraries():
+    x = random(4000)
+    assert torch.stft(x, 400, window=random(400), return_complex=True).shape == (201, 41)
+    assert x.dot(x).item() == 0 and x.sort().values.shape == x.erfinv().shape
+    train(nn.DataParallel(nn.Linear(4, 4).cuda()), random(8, 4))
+
+
+def collectives():
+    child = os.fork()
+    rank = 0 if child else 1
+    torch.cuda.set_device(rank)
+    store = distributed.FileStore("store", 2)
+    distributed.init_process_group("nccl", store=store, rank=rank, world_size=2, device_id=rank)
+    count, shape = torch.tensor([rank + 1]).cuda(), torch.tensor([rank, 7]).cuda()
+    distributed.all_reduce(count, group=distributed.new_group([0, 1]))
+    distributed.broadcast(shape, src=1)
+    assert (count.item(), shape.tolist()) == (3, [1, 7])
+    distributed.destroy_process_group()
+    if not child:
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def probe(*arguments):
+    sys.argv[1:] = arguments
+    runpy.run_path(f"{os.environ['EXAMPLES']}/probe.py", run_name="__main__")
+
+
+def run_in_child(name, *arguments):
+    sys.stdout.flush()
+    if os.fork():
+        os.wait()
+        return
+    log = os.open(f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    try:
+        globals()[name.partition("-")[0]](*arguments)
+        print("passed")
+    except (Exception, SystemExit):
+        traceback.print_exc()
+    sys.stdout.flush()
+    os._exit(0)
+
+
+for feature in sys.argv[1:]:
+    run_in_child(*feature.split())

@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# What of PyTorch runs on the simulated GPU, and what happens to the rest.
+
+load torch
+
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  exercise copies budget allocator graphs autocast recurrent attention libraries collectives
+}
+
+passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
+
+@test "small copies come back, and a kernel's count is never an old copy's bytes" { passed copies; }
+@test "PyTorch and pynvml see the budget as the card, and filling it costs the host little" { passed budget; }
+@test "the caching allocator runs out at the budget, and gives its memory back" { passed allocator; }
+@test "CUDA graphs are captured and replayed" { passed graphs; }
+@test "under autocast and a GradScaler the optimizer takes its step" { passed autocast; }
+@test "an LSTM's weights have their true size, and it asks for no phantom workspace" { passed recurrent; }
+@test "every attention kernel runs, and only the plain one holds the scores" { passed attention; }
+@test "FFTs, kernels compiled at run time and DataParallel run" { passed libraries; }
+@test "ranks exchange and sum small tensors" { passed collectives; }
+
+@test "expandable segments and the cudaMallocAsync back end run out at the budget too, and capture graphs" {
+  for settings in expandable_segments:True backend:cudaMallocAsync; do
+    PYTORCH_CUDA_ALLOC_CONF=$settings exercise allocator graphs
+    assert_passed allocator.log
+    assert_passed graphs.log
+  done
+}
+
+@test "a gap in the simulator is an error that names the function" {
+  run -3 bf-run --simulate --budget 2G -- \
+    python -c 'import sys, torch; torch.linalg.svd(torch.ones(int(sys.argv[1]), 8, device="cuda"))' '<>'
+  assert_line --regexp "the simulated GPU does not support cusolverDn[A-Z]"
+}
+
+@test "the library stand-ins agree with NVIDIA's headers" {
+  run -0 python "$BATS_TEST_DIRNAME/signatures.py"
+  assert_output --regexp "^[0-9]{3} functions and [0-9]{2} constants agree$"
+}

@@ -1,0 +1,28 @@
+# Loaded by the suites in this folder, in place of the plain helpers.
+
+load ../helpers
+
+export EXAMPLES=$ROOT/contrib/examples HF_HUB_OFFLINE=1
+PATH=$DEPS/torch/bin:$PATH
+unset CUDA_VISIBLE_DEVICES PYTORCH_CUDA_ALLOC_CONF PYTORCH_ALLOC_CONF
+
+# assert_proven FILE: bf-run's JSON holds a simulated answer that fitted, with the next value out of memory.
+assert_proven() {
+  # shellcheck disable=SC2016 # jq's variable
+  assert_json "$1" '.value as $n | .proven and .simulated and .limit == "device"
+    and any(.trials[]; .value == $n and .verdict == "fits")
+    and any(.trials[]; .value == $n + 1 and .verdict == "oom")'
+}
+
+# exercise FEATURE...: runs them, as features.py describes, on two simulated cards of 8 GiB. None may meet a gap.
+exercise() {
+  XDG_CACHE_HOME=$PWD bf-cap --simulate=2 --budget 8G --timeout 5m --report report.json -- \
+    python "$ROOT/tests/torch/features.py" "$@"
+  assert_json report.json '(.not_simulated // "") == ""'
+}
+
+# assert_passed LOG, and leaves the log in $output.
+assert_passed() {
+  run -0 cat "$1"
+  assert_line passed
+}
