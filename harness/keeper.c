@@ -73,7 +73,7 @@ void bf_keeper_start(bf_keeper *keeper, bool foreground, bf_keeper_work *work, v
   keeper->page = mmap(NULL, sizeof *keeper->page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (keeper->page == MAP_FAILED) abort();
   bf_outcome *outcome = &keeper->page->outcome;
-  bf_outcome_rule(outcome, &(bf_evidence){.ending = BF_LOST},
+  bf_outcome_rule(outcome, &(bf_observed){.ending = BF_LOST},
                   &(bf_rules){0}); /* stands if the keeper is killed */
 
   pid_t parent = getpid();

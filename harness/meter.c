@@ -130,8 +130,7 @@ static void read_failure(const bf_ledger *ledger, const bf_process *process, bf_
   if (!host) BF_COPY(failure->device, bf_format_uuid(ledger->accounts[refusal->account].uuid).text);
 }
 
-bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_outcome *outcome,
-                   bf_evidence *evidence) {
+bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_outcome *outcome, bf_observed *seen) {
   const bf_ledger *ledger = meter->ledger;
   char node[sizeof outcome->failure.node] = "";
   gethostname(node, sizeof node - 1);
@@ -147,11 +146,11 @@ bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_outcome 
   if (refused) {
     read_failure(ledger, refused, &outcome->failure);
     BF_COPY(outcome->failure.node, node);
-    evidence->refused = outcome->failure.memory;
-    evidence->refusal_stands = bf_ledger_aftermath(refused) == BF_REFUSAL_STANDS;
-    evidence->refusal_ignored = bf_ledger_aftermath(refused) == BF_REFUSAL_IGNORED;
+    seen->refused = outcome->failure.memory;
+    seen->refusal_stands = bf_ledger_aftermath(refused) == BF_REFUSAL_STANDS;
+    seen->refusal_ignored = bf_ledger_aftermath(refused) == BF_REFUSAL_IGNORED;
   }
-  evidence->turned_away = ledger->turned_away;
+  seen->turned_away = ledger->turned_away;
 
   for (uint32_t i = 0; i < device_count(ledger); i++)
     if (ledger->accounts[i].driver_refusals) return true;

@@ -18,5 +18,4 @@ bool bf_meter_open(bf_meter *meter, const bf_limits *limits, const bf_devices *d
 bf_pulse bf_meter_sample(const bf_meter *meter, int64_t ms, bf_outcome *outcome);
 
 /* Fills in what the ledger knows of each. Returns whether the driver refused although the budget had room. */
-bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_outcome *outcome,
-                   bf_evidence *evidence);
+bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_outcome *outcome, bf_observed *seen);

@@ -168,10 +168,10 @@ static bool neighbour_took_memory(const bf_run *run, const bf_outcome *outcome) 
   return false;
 }
 
-static void read_transcript(trial *t, bf_evidence *evidence) {
+static void read_transcript(trial *t, bf_observed *seen) {
   const bf_transcript *transcript = &t->streams.transcript;
   bf_streams_drain(&t->streams);
-  evidence->said = transcript->said;
+  seen->said = transcript->said;
   bf_transcript_tail(transcript, &t->page->outcome.tail);
   t->page->outcome.python = transcript->python;
 }
@@ -188,27 +188,26 @@ static void read_gaps(int fd, char *gaps, size_t size) {
 static void see_through(trial *t, long kills_before) {
   const bf_run *run = t->run;
   bf_outcome *outcome = &t->page->outcome;
-  bf_evidence evidence = {.ending = follow(t)};
+  bf_observed seen = {.ending = follow(t)};
 
   /* What a command does and says once it is told to stop is no evidence. */
   look(t);
   outcome->trial.seconds = (double)(bf_now_ms() - t->started_ms) / 1000;
   outcome->growing = bf_watch_saw_growth(&t->watch);
-  bool driver_refused = run->devices && bf_meter_read(&t->meter, run->devices, outcome, &evidence);
-  if (evidence.ending != BF_EXITED) read_transcript(t, &evidence);
+  bool driver_refused = run->devices && bf_meter_read(&t->meter, run->devices, outcome, &seen);
+  if (seen.ending != BF_EXITED) read_transcript(t, &seen);
   end_descendants(t);
-  evidence.ending == BF_EXITED ? read_transcript(t, &evidence) : bf_streams_drain(&t->streams);
+  seen.ending == BF_EXITED ? read_transcript(t, &seen) : bf_streams_drain(&t->streams);
   read_gaps(t->gaps_fd, outcome->gaps, sizeof outcome->gaps);
 
-  evidence.exit_code = outcome->exit_code;
-  evidence.signal = outcome->signal;
-  evidence.kernel_killed = (outcome->exit_code || outcome->signal) && kernel_kills() > kills_before;
-  evidence.simulator_gap = *outcome->gaps;
-  evidence.under_slurm =
-      !run->devices || getenv("SLURM_JOB_ID") || !strcmp(basename(run->command[0]), "srun");
-  evidence.crowded_out = driver_refused && ((bf_limits_given(&run->limits) && !run->measuring) ||
-                                            neighbour_took_memory(run, outcome));
-  bf_outcome_rule(outcome, &evidence, &run->rules);
+  seen.exit_code = outcome->exit_code;
+  seen.signal = outcome->signal;
+  seen.kernel_killed = (outcome->exit_code || outcome->signal) && kernel_kills() > kills_before;
+  seen.simulator_gap = *outcome->gaps;
+  seen.under_slurm = !run->devices || getenv("SLURM_JOB_ID") || !strcmp(basename(run->command[0]), "srun");
+  seen.crowded_out = driver_refused && ((bf_limits_given(&run->limits) && !run->measuring) ||
+                                        neighbour_took_memory(run, outcome));
+  bf_outcome_rule(outcome, &seen, &run->rules);
 }
 
 void bf_runner_work(void *run, bf_keeper_page *page) {

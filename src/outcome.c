@@ -8,18 +8,18 @@
 /* Nodes start a trial at about the same moment. */
 #define CLOCK_SLACK_SECONDS 3
 
-void bf_outcome_rule(bf_outcome *outcome, const bf_evidence *evidence, const bf_rules *rules) {
-  bf_judgement judgement = bf_judge(evidence, rules);
-  outcome->ending = evidence->ending;
+void bf_outcome_rule(bf_outcome *outcome, const bf_observed *seen, const bf_rules *rules) {
+  bf_judgement judgement = bf_judge(seen, rules);
+  outcome->ending = seen->ending;
   outcome->trial.verdict = judgement.verdict;
   outcome->trial.limit = judgement.limit;
-  outcome->trial.cut_short = judgement.verdict == BF_FITS && bf_cut_short(evidence->ending);
+  outcome->trial.cut_short = judgement.verdict == BF_FITS && bf_cut_short(seen->ending);
   BF_COPY(outcome->reason, judgement.reason);
 }
 
 void bf_outcome_not_started(bf_outcome *outcome, int exit_code) {
   outcome->exit_code = exit_code;
-  bf_outcome_rule(outcome, &(bf_evidence){.ending = BF_NOT_STARTED}, &(bf_rules){0});
+  bf_outcome_rule(outcome, &(bf_observed){.ending = BF_NOT_STARTED}, &(bf_rules){0});
 }
 
 /* A device that was refused has run out, whatever it had reached. Otherwise the least room left decides. */

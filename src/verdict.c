@@ -26,11 +26,11 @@ bool bf_cut_short(bf_ending ending) {
 }
 
 /* A shell that wraps the command reports its death by a signal as 128 and the number. */
-static bool died_of(const bf_evidence *seen, int signal) {
+static bool died_of(const bf_observed *seen, int signal) {
   return seen->ending == BF_EXITED && (seen->signal == signal || seen->exit_code == 128 + signal);
 }
 
-bf_judgement bf_judge(const bf_evidence *seen, const bf_rules *rules) {
+bf_judgement bf_judge(const bf_observed *seen, const bf_rules *rules) {
   bool exited = seen->ending == BF_EXITED, clean = exited && !seen->exit_code && !seen->signal;
   bool failed = !clean && !bf_cut_short(seen->ending);
   bool crashed = died_of(seen, SIGSEGV) || died_of(seen, SIGBUS) || died_of(seen, SIGABRT);

@@ -72,7 +72,7 @@ static void run_passing_signals(bf_run *run, bf_outcome *outcome) {
   *outcome = keeper.page->outcome;
   bf_keeper_close(&keeper);
   if (interrupted && outcome->ending == BF_EXITED)
-    bf_outcome_rule(outcome, &(bf_evidence){.ending = BF_CANCELLED}, &run->rules);
+    bf_outcome_rule(outcome, &(bf_observed){.ending = BF_CANCELLED}, &run->rules);
 }
 
 static json_t *warnings_about(const bf_run *run, const bf_outcome *outcome) {

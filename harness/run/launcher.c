@@ -68,7 +68,7 @@ static size_t gather(const char *reports, bf_outcome *whole) {
     json_auto_t *report = json_load_file(path, 0, NULL);
     if (!bf_report_read(report, &part)) {
       memset(&part, 0, sizeof part);
-      bf_outcome_rule(&part, &(bf_evidence){.ending = BF_LOST}, &(bf_rules){0});
+      bf_outcome_rule(&part, &(bf_observed){.ending = BF_LOST}, &(bf_rules){0});
     }
     count++ ? bf_outcome_merge(whole, &part) : (void)(*whole = part);
   }
@@ -113,7 +113,7 @@ void bf_launcher_run(char *const launcher[], const bf_options *options, const bf
     if (!nodes.tail.count) nodes.tail = own->tail;
     *own = nodes;
   } else if (failed) {
-    bf_outcome_rule(own, &(bf_evidence){.ending = BF_LOST}, &run->rules);
+    bf_outcome_rule(own, &(bf_observed){.ending = BF_LOST}, &run->rules);
   } else {
     bf_fail(
         &own->error,

@@ -136,9 +136,9 @@ bf_result bf_result_of(const bf_inquiry *inquiry) {
     result.budget_bytes =
         result.memory == BF_LIMIT_HOST ? inquiry->plan.host_budget_bytes : inquiry->plan.budget_bytes;
   result.model = bf_model_fit(history->trials, history->count, result.memory);
-  if (inquiry->step.value)
-    result.line = bf_recipe_line(&inquiry->shared->recipe, inquiry->step.value, &(bf_error){0});
   state_conclusion(&result);
+  if (result.exit_code == BF_EXIT_ANSWER)
+    result.line = bf_recipe_line(&inquiry->shared->recipe, inquiry->step.value, &(bf_error){0});
   find_weaknesses(&result);
   if (simulated) bf_add_simulator_warnings(result.warnings, simulated);
   return result;

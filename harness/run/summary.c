@@ -34,7 +34,8 @@ static void show_details(const bf_result *result, const char *name) {
   for (size_t i = 0; result->line && i < shared->recipe.templates.count; i++)
     bf_detail("", "with that value in %s", shared->recipe.templates.list[i].target);
   if (!result->failure) return;
-  bf_say("at %s=%" PRId64 " the trial %s", name, result->failure->trial.value, result->failure->reason);
+  if (result->exit_code != BF_EXIT_NOTHING_FITS)
+    bf_say("at %s=%" PRId64 " the trial %s", name, result->failure->trial.value, result->failure->reason);
   bf_explain_failure(result->failure);
 }
 

@@ -51,8 +51,8 @@ typedef struct {
   bf_tail tail;
 } bf_outcome;
 
-/* Judges the evidence, and records the verdict. */
-void bf_outcome_rule(bf_outcome *outcome, const bf_evidence *evidence, const bf_rules *rules);
+/* Judges what was seen, and records the verdict. */
+void bf_outcome_rule(bf_outcome *outcome, const bf_observed *seen, const bf_rules *rules);
 
 /* As env(1) and timeout(1) have them. */
 enum { BF_EXIT_TIMED_OUT = 124, BF_EXIT_OUR_FAULT, BF_EXIT_NOT_EXECUTABLE, BF_EXIT_NOT_FOUND };

@@ -18,7 +18,7 @@ typedef struct {
   bool turned_away;     /* it had more processes than the ledger has room for */
   bool under_slurm;
   bool simulator_gap;
-} bf_evidence;
+} bf_observed;
 
 typedef struct {
   bf_verdict verdict;
@@ -26,7 +26,7 @@ typedef struct {
   const char *reason; /* completes "the trial ..." */
 } bf_judgement;
 
-bf_judgement bf_judge(const bf_evidence *evidence, const bf_rules *rules);
+bf_judgement bf_judge(const bf_observed *seen, const bf_rules *rules);
 
 /* Whether we stopped it, taking it to fit. */
 bool bf_cut_short(bf_ending ending);

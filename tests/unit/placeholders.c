@@ -1,0 +1,74 @@
+#include "batchfit/placeholders.h"
+
+#include <string.h>
+
+#include "batchfit/flags.h"
+#include "batchfit/text.h"
+#include "batchfit/units.h"
+#include "unit.h"
+
+static const bf_bindings bindings = {2, {{"BATCH", "32"}, {"DIR", "/<>{BATCH}"}}};
+
+TEST(placeholders_are_replaced_anywhere_and_nothing_else_is) {
+  const char *cases[][2] = {{"<>", "32"},
+                            {"--bs=<>,<>", "--bs=32,32"},
+                            {"data.batch={BATCH}", "data.batch=32"},
+                            {"${BATCH}", "${BATCH}"},
+                            {"{BATCHES} {batch} {} {BATCH", "{BATCHES} {batch} {} {BATCH"},
+                            {"{\"n\":{BATCH}}", "{\"n\":32}"},
+                            {"<<>>", "<32>"},
+                            {"{DIR}", "/<>{BATCH}"},
+                            {"", ""}};
+  for (size_t i = 0; i < BF_COUNT(cases); i++) {
+    char *word BF_FREED = bf_substitute(&bindings, cases[i][0]);
+    assert_string_equal(word, cases[i][1]);
+  }
+}
+
+TEST(bytes_around_a_placeholder_pass_through_unchanged) {
+  uint64_t seed = 3;
+  for (int round = 0; round < 2000; round++) {
+    char bytes[40];
+    for (size_t i = 0; i < sizeof bytes; i++) bytes[i] = "\0\r\n\xff${}B>"[random_between(&seed, 0, 8)];
+    assert_false(bf_has_placeholder(&bindings, bytes, sizeof bytes));
+    size_t at = random_between(&seed, 0, sizeof bytes - 2), size = sizeof bytes;
+    bytes[at] = '<', bytes[at + 1] = '>';
+    char *result BF_FREED = bf_substitute_bytes(&bindings, bytes, &size);
+    bytes[at] = '3', bytes[at + 1] = '2';
+    assert_int_equal(size, sizeof bytes);
+    assert_memory_equal(result, bytes, size);
+  }
+}
+
+TEST(a_batch_flag_is_known_in_each_way_of_writing_it) {
+  char *words[] = {"train",
+                   "--batch-size",
+                   "1",
+                   "--eval_batch_size=9",
+                   "--batch_size=2",
+                   "+data.batchSize=3",
+                   "batch",
+                   "9",
+                   "--per_device_train_batch_size",
+                   "4",
+                   "--output_dir",
+                   "out",
+                   "--bs",
+                   NULL};
+  char values[8] = "";
+  bf_flag flag;
+  for (size_t from = 1; bf_next_flag(words, BF_BATCH_FLAG, &from, &flag);)
+    values[strlen(values)] = *flag.value;
+  assert_string_equal(values, "1234");
+  assert_true(bf_next_flag(words, BF_OUTPUT_FLAG, &(size_t){1}, &flag));
+  assert_string_equal(flag.value, "out");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(placeholders_are_replaced_anywhere_and_nothing_else_is),
+      cmocka_unit_test(bytes_around_a_placeholder_pass_through_unchanged),
+      cmocka_unit_test(a_batch_flag_is_known_in_each_way_of_writing_it),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,96 @@
+#include "batchfit/transcript.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "unit.h"
+
+static bf_transcript transcript;
+static bf_tail tail;
+
+static void hear(const char *bytes, size_t size, size_t chunk) {
+  bf_line_buffer line = {0};
+  transcript = (bf_transcript){0};
+  for (size_t at = 0; at < size; at += chunk)
+    bf_transcript_feed(&transcript, &line, bytes + at, size - at < chunk ? size - at : chunk);
+  bf_transcript_finish(&transcript, &line);
+  bf_transcript_tail(&transcript, &tail);
+}
+
+static void hear_text(const char *text) { hear(text, strlen(text), 7); }
+
+TEST(every_known_message_is_recognised_within_a_line) {
+  for (size_t i = 0; i < bf_message_count; i++) {
+    char line[256];
+    snprintf(line, sizeof line, "[rank0]: %s (and more)", bf_messages[i].fragment);
+    assert_true(strcspn(bf_messages[i].fragment, "*") >= 4);
+    assert_int_equal(bf_message_in(line), bf_messages[i].kind);
+  }
+}
+
+TEST(a_harmless_line_overrides_the_fatal_fragment_in_it) {
+  assert_int_equal(
+      bf_message_in("failed to allocate 2G (2147483648 bytes) from device: CUDA_ERROR_OUT_OF_MEMORY"),
+      BF_SAID_NOTHING);
+  assert_int_equal(bf_message_in("from device: CUDA_ERROR_OUT_OF_MEMORY; failed to allocate"), BF_SAID_FATAL);
+}
+
+TEST(pytorchs_error_is_of_the_device_although_its_name_ends_like_pythons) {
+  assert_int_equal(bf_message_in("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate"),
+                   BF_SAID_FATAL);
+}
+
+TEST(a_message_is_found_wherever_it_falls_in_an_endless_line) {
+  static char bytes[3 * BF_LINE_BYTES];
+  static const char message[] = "CUDA out of memory.";
+  uint64_t seed = 6;
+  for (size_t at = BF_LINE_BYTES - 30; at < sizeof bytes - 30;
+       at += at < BF_LINE_BYTES ? 1 : random_between(&seed, 1, 900)) {
+    memset(bytes, at % 2 ? 'x' : '\0', sizeof bytes);
+    memcpy(bytes + at, message, sizeof message - 1);
+    hear(bytes, sizeof bytes, random_between(&seed, 1, 5000));
+    assert_int_equal(transcript.said, BF_SAID_FATAL);
+  }
+}
+
+TEST(the_tail_keeps_the_last_lines_in_order) {
+  char text[1000] = "", *end = text;
+  for (int i = 1; i <= 100; i++) end += sprintf(end, "%d\n", i);
+  hear_text(text);
+  assert_int_equal(tail.count, BF_TAIL_LINES);
+  assert_string_equal(tail.lines[0], "61");
+  assert_string_equal(tail.lines[BF_TAIL_LINES - 1], "100");
+}
+
+TEST(a_progress_bar_takes_one_line_of_the_tail_and_crlf_loses_none) {
+  hear_text("one\r\ntwo\r\n10%\r50%\r\033[32m99%\033[0m\nlast");
+  assert_int_equal(tail.count, 4);
+  assert_string_equal(tail.lines[1], "two");
+  assert_string_equal(tail.lines[2], "99%");
+}
+
+TEST(the_python_line_is_the_users_innermost_in_the_traceback_that_ran_out) {
+  hear_text("Traceback (most recent call last):\n  File \"old.py\", line 1, in <module>\nKeyError\n"
+            "[rank1]: Traceback (most recent call last):\n"
+            "[rank1]:   File \"/my work/train.py\", line 40, in <module>\n"
+            "[rank1]:   File \"/my work/train.py\", line 21, in step\n"
+            "[rank1]:   File \"/v/lib/python3.11/site-packages/torch/nn.py\", line 9, in forward\n"
+            "[rank1]: torch.OutOfMemoryError: CUDA out of memory.\n"
+            "Traceback (most recent call last):\n  File \"/v/bin/torchrun\", line 8, in <module>\n");
+  assert_string_equal(transcript.python.file, "/my work/train.py");
+  assert_int_equal(transcript.python.line, 21);
+  assert_string_equal(transcript.python.function, "step");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(every_known_message_is_recognised_within_a_line),
+      cmocka_unit_test(a_harmless_line_overrides_the_fatal_fragment_in_it),
+      cmocka_unit_test(pytorchs_error_is_of_the_device_although_its_name_ends_like_pythons),
+      cmocka_unit_test(a_message_is_found_wherever_it_falls_in_an_endless_line),
+      cmocka_unit_test(the_tail_keeps_the_last_lines_in_order),
+      cmocka_unit_test(a_progress_bar_takes_one_line_of_the_tail_and_crlf_loses_none),
+      cmocka_unit_test(the_python_line_is_the_users_innermost_in_the_traceback_that_ran_out),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
