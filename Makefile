@@ -7,12 +7,12 @@ BUILD ?= build
 # What contrib/setup.sh fetches. Shared by every BUILD.
 DEPS ?= build/deps
 CUDA_HOME ?= /usr/local/cuda
-PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 BIN := $(BUILD)/bin
 LIB := $(BUILD)/lib/batchfit
 OBJ := $(BUILD)/obj
+SHARE = $(DESTDIR)$(PREFIX)/share
 SETUP := DEPS=$(DEPS) CUDA_HOME=$(CUDA_HOME) contrib/setup.sh
 
 BF_CPPFLAGS := -D_GNU_SOURCE -DBF_VERSION='"$(VERSION)"' -Iinclude \
@@ -54,11 +54,15 @@ $(CORE): $(call objects,$(wildcard src/*.c))
 
 install: all
 	for file in $(PRODUCTS:$(BUILD)/%=%); do install -D $(BUILD)/$$file "$(DESTDIR)$(PREFIX)/$$file" || exit; done
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" man/*.1
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man7" man/*.7
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/doc/batchfit" LICENSE
+	for page in $(wildcard man/*); do install -Dm644 -t "$(SHARE)/man/man$${page##*.}" $$page || exit; done
+	install -Dm644 -t "$(SHARE)/doc/batchfit" LICENSE
+	install -Dm644 contrib/completions/batchfit.zsh "$(SHARE)/zsh/site-functions/_batchfit"
+	for name in $(COMMANDS:%=bf-%); do \
+	  install -Dm644 contrib/completions/batchfit.bash "$(SHARE)/bash-completion/completions/$$name" && \
+	  install -Dm644 contrib/completions/batchfit.fish "$(SHARE)/fish/vendor_completions.d/$$name.fish" || exit; \
+	done
 
 clean:
-	rm -rf $(BIN) $(BUILD)/lib $(BUILD)/demo $(OBJ) $(BUILD)/tests
+	rm -rf $(BIN) $(BUILD)/lib $(BUILD)/demo $(OBJ) $(BUILD)/tests $(DIST) $(CROSS)
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)
