@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Gets what a Debian or Ubuntu machine lacks, and nothing that it has.
 #
-#   contrib/setup.sh GROUP...   build, test, lint, torch, browser, slurm or cross
+#   contrib/setup.sh GROUP...   build, test, lint, torch, browser, slurm, dist or cross
 #   contrib/setup.sh --check    installs nothing: names what a build lacks, and fails if there is any
 #
-# System packages come from apt. NVIDIA's headers and Python's packages go under $DEPS.
+# System packages come from apt. All else goes under $DEPS: NVIDIA's headers, Python's packages,
+# and the libraries for other machines than this one.
 set -euo pipefail
 
 contrib=$(dirname "$0")
@@ -12,21 +13,32 @@ deps=${DEPS:-build/deps}
 toolkit=${CUDA_HOME:-/usr/local/cuda}
 read -ra compiler <<<"${CC:-cc}"
 
+# The package that holds each header of the system's.
+declare -A headers=(
+  [stdio.h]=libc6-dev
+  [jansson.h]=libjansson-dev
+  [elfutils/libdwfl.h]=libdw-dev
+  [libunwind.h]=libunwind-dev
+  [jemalloc/jemalloc.h]=libjemalloc-dev
+)
+
 declare -A packages=(
-  [build]="gcc libc6-dev make pkg-config libjansson-dev libdw-dev libunwind-dev libjemalloc-dev"
-  [test]="g++ bats bats-assert bats-support libcmocka-dev jq mandoc procps python3 strace xz-utils"
+  [build]="gcc make ${headers[*]}"
+  [test]="g++ bats bats-assert bats-support libcmocka-dev jq mandoc procps python3 strace xz-utils
+    bash-completion zsh fish"
   [lint]="clang-format clang-tidy shellcheck mandoc"
   [torch]=""
   [browser]="chromium"
   [slurm]="slurmctld slurmd slurm-client munge iproute2"
-  [cross]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
+  [dist]="git jq patchelf"
+  [cross]="g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 )
 
 # The wheel that holds each of NVIDIA's headers. Their licence does not let us carry them.
 declare -A wheels=(
-  [cuda.h]=nvidia-cuda-runtime==13.0.96
-  [crt/host_defines.h]=nvidia-cuda-crt==13.0.88
-  [nvml.h]=nvidia-nvml-dev==13.0.87
+  [cuda.h]=nvidia-cuda-runtime
+  [crt/host_defines.h]=nvidia-cuda-crt
+  [nvml.h]=nvidia-nvml-dev
 )
 
 die() {
@@ -64,6 +76,9 @@ python_requirements() {
   cp "$2" "$deps/$1/requirements.txt"
 }
 
+# pinned NAME: that build requirement, with its version.
+pinned() { grep -Po "(?<=\")$1[=>][^\"]+" "$contrib/../pyproject.toml"; }
+
 has_cuda_header() {
   [[ -f $deps/cuda/include/$1 ]] ||
     { [[ -f $toolkit/include/$1 ]] && grep -Eqs 'define CUDA_VERSION 1[3-9]' "$toolkit/include/cuda.h"; }
@@ -72,7 +87,7 @@ has_cuda_header() {
 fetch_cuda_headers() {
   local header missing=()
   for header in "${!wheels[@]}"; do
-    has_cuda_header "$header" || missing+=("${wheels[$header]}")
+    has_cuda_header "$header" || missing+=("$(pinned "${wheels[$header]}")")
   done
   ((${#missing[@]})) || return 0
   echo "setup.sh: fetching ${missing[*]} under $deps/cuda" >&2
@@ -82,17 +97,51 @@ fetch_cuda_headers() {
   rm -r "$deps/wheels"
 }
 
+# Libraries built for an old glibc, with that glibc's headers, and the tool that makes the wheel.
+fetch_dist() {
+  local list=$contrib/dist/conda-packages.txt home
+  home=$(realpath -m "$deps/conda")
+  [[ -x $deps/wheel/bin/hatchling ]] || python_env wheel "$(pinned hatchling)"
+  cmp -s "$list" "$home/packages.txt" && return
+  command -v micromamba >/dev/null ||
+    die "make dist needs micromamba, to get its libraries from conda-forge; put it on the PATH"
+  echo "setup.sh: installing $list under $deps/conda" >&2
+  rm -rf "$home"
+  micromamba create --quiet --yes --no-deps --override-channels --channel conda-forge \
+    --root-prefix "$home-cache" --prefix "$home" --file "$list"
+  cp "$list" "$home/packages.txt"
+}
+
+# A root of arm64 packages. apt keeps its state there too, so the machine's own is left as it is.
+fetch_arm64() {
+  local home deb wanted=("${headers[@]}" libcmocka-dev coreutils)
+  home=$(realpath -m "$deps/arm64")
+  [[ $(cat "$home/packages.txt" 2>/dev/null) == "${wanted[*]}" ]] && return
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
+    -o Dir::State::Lists="$home/apt/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$home/apt")
+  echo "setup.sh: unpacking ${wanted[*]} under $deps/arm64" >&2
+  rm -rf "$home" && mkdir -p "$home"/apt/{archives,lists}/partial
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --no-install-recommends "${wanted[@]}" >/dev/null
+  for deb in "$home"/apt/archives/*.deb; do dpkg-deb --extract "$deb" "$home"; done
+  rm -r "$home/apt"
+  echo "${wanted[*]}" >"$home/packages.txt"
+}
+
+# Names Debian's packages too, since whoever builds through pip has no checkout to run this script from.
 check() {
   local header lacking=()
-  command -v "${compiler[0]}" >/dev/null || die "there is no C compiler (${compiler[0]}); run contrib/setup.sh build"
-  for header in jansson.h elfutils/libdwfl.h libunwind.h jemalloc/jemalloc.h; do
+  command -v "${compiler[0]}" >/dev/null ||
+    die "there is no C compiler (${compiler[0]}); install gcc, or run contrib/setup.sh build"
+  for header in "${!headers[@]}"; do
     # shellcheck disable=SC2086 # CPPFLAGS is a list of words
-    "${compiler[@]}" ${CPPFLAGS:-} -E -include "$header" - </dev/null &>/dev/null || lacking+=("$header")
+    "${compiler[@]}" ${CPPFLAGS:-} -E -include "$header" - </dev/null &>/dev/null ||
+      lacking+=("$header (${headers[$header]})")
   done
   for header in "${!wheels[@]}"; do
     has_cuda_header "$header" || lacking+=("$header (CUDA 13)")
   done
-  ((${#lacking[@]} == 0)) || die "the build lacks ${lacking[*]}; run contrib/setup.sh build"
+  ((${#lacking[@]} == 0)) || die "the build lacks ${lacking[*]}; install them, or run contrib/setup.sh build"
 }
 
 if [[ ${1:-} == --check ]]; then
@@ -112,5 +161,7 @@ for group; do
   build) fetch_cuda_headers ;;
   lint) python_requirements tools "$contrib/../tests/lint-requirements.txt" ;;
   torch) python_requirements torch "$contrib/examples/requirements.txt" ;;
+  dist) fetch_dist ;;
+  cross) fetch_arm64 ;;
   esac
 done

@@ -1,0 +1,19 @@
+# What any installed tree must do, however it came to be there.
+
+# assert_searches PREFIX: its bf-run answers as the build's does.
+assert_searches() {
+  local answer train=$BUILD/demo/train limits=(--simulate --budget 512M)
+  answer=$("$1/bin/bf-run" "${limits[@]}" -- "$train" '<>')
+  assert_equal "$answer" "$("$BUILD/bin/bf-run" --quiet "${limits[@]}" -- "$train" '<>')"
+  ((answer > 1))
+}
+
+# assert_whole PREFIX: it has every command, library and manual page, and each shell's completions.
+assert_whole() {
+  local file
+  for file in $(cd "$BUILD" && find bin lib -type f) share/zsh/site-functions/_batchfit \
+    share/bash-completion/completions/bf-run share/fish/vendor_completions.d/bf-run.fish; do
+    assert [ -f "$1/$file" ]
+  done
+  for file in $(cd "$ROOT" && compgen -G 'man/*'); do assert [ -f "$1/share/man/man${file##*.}/${file#man/}" ]; done
+}
