@@ -24,22 +24,18 @@ int64_t bf_bisection_next(const bf_search_plan *plan, bf_bracket bracket) {
   return bf_bracket_pick(&plan->allowed, bracket, (double)plan->start);
 }
 
-/* Adds the values that come exactly `depth` verdicts from now. Returns the new count. */
-static size_t add_level(const bf_search_plan *plan, bf_bracket bracket, size_t depth, int64_t *values,
-                        size_t count, size_t most) {
-  int64_t value = count < most ? bf_bisection_next(plan, bracket) : 0;
-  if (!value) return count;
-  if (!depth) {
-    values[count] = value;
-    return count + 1;
-  }
-  if (plan->strategy != BF_STRATEGY_HALVE)
-    count = add_level(plan, (bf_bracket){value, bracket.smallest_failure}, depth - 1, values, count, most);
-  return add_level(plan, (bf_bracket){bracket.largest_fit, value}, depth - 1, values, count, most);
-}
+static bool is_bounded(bf_bracket bracket) { return bracket.largest_fit && bracket.smallest_failure; }
 
-size_t bf_bisection_ahead(const bf_search_plan *plan, bf_bracket bracket, int64_t *values, size_t most) {
-  size_t count = 0;
-  for (size_t depth = 0; depth < most; depth++) count = add_level(plan, bracket, depth, values, count, most);
+size_t bf_bisection_ahead(const bf_search_plan *plan, bf_bracket bracket, int64_t values[BF_LOOK_AHEAD]) {
+  bf_bracket queue[2 * BF_LOOK_AHEAD + 1] = {bracket};
+  size_t queued = 1, count = 0;
+  bool keep_to_ladder = !is_bounded(bracket) || plan->strategy == BF_STRATEGY_HALVE;
+  for (const bf_bracket *next = queue; next < queue + queued && count < BF_LOOK_AHEAD; next++) {
+    int64_t value = bf_bisection_next(plan, *next);
+    if (!value || (keep_to_ladder && is_bounded(*next))) continue;
+    values[count++] = value;
+    queue[queued++] = (bf_bracket){value, next->smallest_failure};
+    queue[queued++] = (bf_bracket){next->largest_fit, value};
+  }
   return count;
 }

@@ -1,106 +1,155 @@
 #include "batchfit/search.h"
 
-#include "batchfit/bisection.h"
-#include "batchfit/evidence.h"
+#include <math.h>
 
-static bf_step ending(const bf_evidence *evidence, int kind, int doubt) {
-  bf_bracket bracket = evidence->bracket;
-  bool at_max =
-      bracket.largest_fit && !bf_allowed_at_least(&evidence->plan->allowed, bracket.largest_fit + 1);
+#include "batchfit/aim.h"
+#include "batchfit/bisection.h"
+#include "batchfit/estimate.h"
+#include "batchfit/findings.h"
+
+static bf_step ending(const bf_findings *findings, int kind, int doubt) {
+  bf_bracket bracket = findings->bracket;
+  bf_limit limit = findings->failure ? findings->failure->limit : BF_LIMIT_NONE;
+  if (findings->fit && !bf_allowed_at_least(&findings->plan->allowed, bracket.largest_fit + 1))
+    limit = BF_LIMIT_MAX;
   return (bf_step){.kind = kind,
                    .value = bracket.largest_fit,
                    .doubt = doubt,
-                   .limit = at_max ? BF_LIMIT_MAX : evidence->limit,
+                   .limit = limit,
                    .smallest_failure = bracket.smallest_failure,
-                   .hole = evidence->hole};
+                   .hole = findings->hole};
 }
 
 /* Asks for a trial, unless an earlier try at it or the limit on trials ends the search. */
-static bf_step attempt(const bf_evidence *evidence, int64_t value, bool confirming) {
-  if (bf_evidence_tally(evidence, value, confirming, BF_ERROR))
-    return ending(evidence, BF_STEP_FAILED, BF_DOUBT_NONE);
-  if (bf_evidence_tally(evidence, value, confirming, BF_INCONCLUSIVE) > 1)
-    return ending(evidence, BF_STEP_UNPROVEN, BF_DOUBT_INCONCLUSIVE);
-  if (evidence->spent >= evidence->plan->max_trials)
-    return ending(evidence, BF_STEP_UNPROVEN, BF_DOUBT_TRIALS);
+static bf_step attempt(const bf_findings *findings, int64_t value, bool confirming) {
+  if (bf_findings_tally(findings, value, confirming, BF_ERROR))
+    return ending(findings, BF_STEP_FAILED, BF_DOUBT_NONE);
+  if (bf_findings_tally(findings, value, confirming, BF_INCONCLUSIVE) > 1)
+    return ending(findings, BF_STEP_UNPROVEN, BF_DOUBT_INCONCLUSIVE);
+  if (findings->spent >= findings->plan->max_trials)
+    return ending(findings, BF_STEP_UNPROVEN, BF_DOUBT_TRIALS);
   return (bf_step){.kind = BF_STEP_TRY,
                    .value = value,
-                   .budget_bytes = evidence->plan->budget_bytes,
+                   .budget_bytes = findings->plan->budget_bytes,
                    .confirming = confirming};
 }
 
-/* The smallest value inside the bracket whose trial gave no verdict on memory, or 0. One outside it ran
- * beside others that have made it needless. */
-static int64_t unsettled(const bf_evidence *evidence) {
-  bf_bracket open = evidence->bracket;
-  int64_t smallest = 0;
-  for (const bf_trial *trial = evidence->trials; trial < evidence->trials + evidence->count; trial++)
-    if (bf_evidence_owns(evidence, trial) &&
-        (trial->verdict == BF_ERROR || trial->verdict == BF_INCONCLUSIVE) &&
-        trial->confirming == evidence->long_only && bf_bracket_holds(open, trial->value))
-      smallest = open.smallest_failure = trial->value;
-  return smallest;
-}
-
-static bool within_tolerance(const bf_evidence *evidence) {
-  double fit = (double)evidence->bracket.largest_fit, failure = (double)evidence->bracket.smallest_failure;
-  return fit && failure && failure - fit <= fit * evidence->plan->tolerance;
+static bool within_tolerance(const bf_findings *findings) {
+  double fit = (double)findings->bracket.largest_fit, failure = (double)findings->bracket.smallest_failure;
+  return fit && failure && failure - fit <= fit * findings->plan->tolerance;
 }
 
 /* The bracket is as narrow as was asked: what remains is whether to believe it. */
-static bf_step conclude(const bf_evidence *evidence, int kind) {
-  const bf_search_plan *plan = evidence->plan;
-  int64_t answer = evidence->bracket.largest_fit;
-  if (!answer) return ending(evidence, BF_STEP_NOTHING_FITS, BF_DOUBT_NONE);
-  if (bf_evidence_tally(evidence, answer, evidence->long_only, BF_OOM))
-    return ending(evidence, BF_STEP_UNPROVEN, BF_DOUBT_CONTRADICTION);
-  if (!evidence->bracket.smallest_failure && !plan->max_given && !plan->allowed.divisor_of &&
-      bf_evidence_flat(evidence))
-    return ending(evidence, BF_STEP_UNPROVEN, BF_DOUBT_FLAT);
-  if (plan->confirm && !bf_evidence_tally(evidence, answer, true, BF_FITS))
-    return attempt(evidence, answer, true);
-  return ending(evidence, kind, BF_DOUBT_NONE);
+static bf_step conclude(const bf_findings *findings, int kind) {
+  const bf_search_plan *plan = findings->plan;
+  int64_t answer = findings->bracket.largest_fit;
+  if (!answer) return ending(findings, BF_STEP_NOTHING_FITS, BF_DOUBT_NONE);
+  if (bf_findings_tally(findings, answer, findings->long_only, BF_OOM))
+    return ending(findings, BF_STEP_UNPROVEN, BF_DOUBT_CONTRADICTION);
+  if (!findings->bracket.smallest_failure && !plan->max_given && !plan->allowed.divisor_of &&
+      bf_findings_flat(findings))
+    return ending(findings, BF_STEP_UNPROVEN, BF_DOUBT_FLAT);
+  if (plan->confirm && !bf_findings_tally(findings, answer, true, BF_FITS))
+    return attempt(findings, answer, true);
+  return ending(findings, kind, BF_DOUBT_NONE);
 }
 
 /* The first success on the way down is the answer, even if a later one ended sooner beside it. */
-static bf_step halve(const bf_evidence *evidence) {
+static bf_step halve(const bf_findings *findings) {
   bf_bracket failed = {0};
-  for (int64_t value; (value = bf_bisection_next(evidence->plan, failed)); failed.smallest_failure = value) {
-    if (bf_evidence_tally(evidence, value, false, BF_FITS))
-      return ending(evidence, BF_STEP_ENOUGH, BF_DOUBT_NONE);
-    if (!bf_evidence_tally(evidence, value, false, BF_OOM)) return attempt(evidence, value, false);
+  for (int64_t value; (value = bf_bisection_next(findings->plan, failed)); failed.smallest_failure = value) {
+    if (bf_findings_tally(findings, value, false, BF_FITS))
+      return ending(findings, BF_STEP_ENOUGH, BF_DOUBT_NONE);
+    if (!bf_findings_tally(findings, value, false, BF_OOM)) return attempt(findings, value, false);
   }
-  return ending(evidence, BF_STEP_NOTHING_FITS, BF_DOUBT_NONE);
+  return ending(findings, BF_STEP_NOTHING_FITS, BF_DOUBT_NONE);
 }
 
-static bf_step narrow(const bf_evidence *evidence) {
-  int64_t value = bf_bisection_next(evidence->plan, evidence->bracket);
-  if (!value) return conclude(evidence, BF_STEP_FOUND);
-  if (within_tolerance(evidence)) return conclude(evidence, BF_STEP_ENOUGH);
-  int64_t again = unsettled(evidence);
-  return attempt(evidence, again ? again : value, evidence->long_only);
+/* With `jobs` trials side by side, that many take one turn. */
+static bf_step narrow(const bf_findings *findings, size_t jobs) {
+  int64_t value = bf_bisection_next(findings->plan, findings->bracket);
+  if (!value) return conclude(findings, BF_STEP_FOUND);
+  if (within_tolerance(findings)) return conclude(findings, BF_STEP_ENOUGH);
+  if (findings->plan->strategy == BF_STRATEGY_AUTO) value = bf_aim_next(findings, findings->turns / jobs);
+  int64_t again = bf_findings_unsettled(findings);
+  return attempt(findings, again ? again : value, findings->long_only);
+}
+
+/* Begins a search under the largest budget at hand, and estimates from how far that got. */
+static bf_step predict(const bf_findings *wanted) {
+  bf_search_plan plan = *wanted->plan;
+  plan.strategy = BF_STRATEGY_AUTO;
+  plan.confirm = false;
+  if (plan.max_trials > BF_PREDICT_TRIALS) plan.max_trials = BF_PREDICT_TRIALS;
+  bool beyond_card = plan.room_bytes && plan.room_bytes < plan.budget_bytes;
+  if (beyond_card) plan.budget_bytes = plan.room_bytes;
+  bf_findings measured = bf_findings_of(&plan, wanted->trials, wanted->count);
+
+  int64_t lacking = beyond_card && measured.spent < plan.max_trials ? bf_estimate_lacks(&measured) : 0;
+  bf_step step = lacking ? attempt(&measured, lacking, false) : narrow(&measured, 1);
+  bool other_edge = beyond_card && step.kind != BF_STEP_TRY && step.kind != BF_STEP_FAILED && !step.doubt &&
+                    step.limit != BF_LIMIT_MAX;
+  return other_edge || step.doubt == BF_DOUBT_TRIALS ? bf_estimate(wanted, &measured) : step;
+}
+
+static bf_step next_step(const bf_findings *findings, size_t jobs) {
+  if (findings->plan->strategy == BF_STRATEGY_HALVE) return halve(findings);
+  return findings->plan->strategy == BF_STRATEGY_PREDICT ? predict(findings) : narrow(findings, jobs);
 }
 
 bf_step bf_search_next(const bf_search_plan *plan, const bf_trial *trials, size_t count) {
-  bf_evidence evidence = bf_evidence_of(plan, trials, count);
-  return plan->strategy == BF_STRATEGY_HALVE ? halve(&evidence) : narrow(&evidence);
+  bf_findings findings = bf_findings_of(plan, trials, count);
+  return next_step(&findings, 1);
+}
+
+static bool among(const bf_step *steps, size_t count, int64_t value) {
+  for (size_t i = 0; i < count; i++)
+    if (steps[i].value == value) return true;
+  return false;
+}
+
+/* A trial beside others tells less than one after them, so a round keeps back what bisection might still
+ * need. */
+static size_t affordable_jobs(const bf_findings *findings, size_t jobs) {
+  const bf_search_plan *plan = findings->plan;
+  double fit = fmax(1, (double)findings->bracket.largest_fit), top = (double)plan->allowed.max;
+  if (findings->bracket.smallest_failure) top = (double)findings->bracket.smallest_failure;
+  double needed = log2(top / fit) +
+                  (plan->strategy == BF_STRATEGY_HALVE ? 0 : log2(fmax(1, top - fit)) + BF_SPARE_TRIALS);
+  double spare = (double)plan->max_trials - (double)findings->spent - needed;
+  return (size_t)fmax(1, fmin((double)jobs, spare));
 }
 
 size_t bf_search_round(const bf_search_plan *plan, const bf_trial *trials, size_t count, bf_step *steps,
                        size_t jobs) {
-  (void)jobs;
-  steps[0] = bf_search_next(plan, trials, count);
-  return steps[0].kind == BF_STEP_TRY;
+  bf_findings findings = bf_findings_of(plan, trials, count);
+  jobs = affordable_jobs(&findings, jobs);
+  steps[0] = next_step(&findings, jobs);
+  if (steps[0].kind != BF_STEP_TRY) return 0;
+  if (plan->strategy == BF_STRATEGY_PREDICT || !bf_bracket_holds(findings.bracket, steps[0].value) ||
+      bf_findings_unsettled(&findings))
+    return 1;
+
+  int64_t values[BF_AIMS_BESIDE + BF_LOOK_AHEAD];
+  size_t offered = plan->strategy == BF_STRATEGY_AUTO ? bf_aim_beside(&findings, steps[0].value, values) : 0;
+  offered += bf_bisection_ahead(plan, findings.bracket, values + offered);
+  size_t taken = 1;
+  for (size_t i = 0; i < offered && taken < jobs; i++) {
+    if (values[i] <= 1 || among(steps, taken, values[i])) continue;
+    steps[taken] = steps[0];
+    steps[taken++].value = values[i];
+  }
+  return taken;
 }
 
 bool bf_search_needs(const bf_search_plan *plan, const bf_trial *trials, size_t count,
                      const bf_step *running) {
-  if (bf_search_next(plan, trials, count).kind != BF_STEP_TRY) return false;
-  bf_bracket bracket = bf_search_bracket(plan, trials, count);
-  return running->budget_bytes != plan->budget_bytes || bf_bracket_holds(bracket, running->value) ||
-         (running->confirming && running->value == bracket.largest_fit);
+  bf_step next = bf_search_next(plan, trials, count);
+  return next.kind == BF_STEP_TRY &&
+         (next.value == running->value ||
+          bf_bracket_holds(bf_search_bracket(plan, trials, count), running->value));
 }
 
 bf_bracket bf_search_bracket(const bf_search_plan *plan, const bf_trial *trials, size_t count) {
-  return bf_evidence_of(plan, trials, count).bracket;
+  return bf_findings_of(plan, trials, count).bracket;
 }

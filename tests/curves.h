@@ -95,6 +95,7 @@ static inline bf_trial *record(int64_t value, bf_verdict verdict, bf_usage devic
   trial->confirming = false;
   trial->device = device;
   trial->host = (bf_usage){0};
+  trial->trace.count = 0;
   return trial;
 }
 
@@ -118,4 +119,12 @@ static inline bf_step carry_on(const bf_search_plan *plan, const curve *shape) {
 static inline bf_step search_curve(const bf_search_plan *plan, const curve *shape) {
   history_count = 0;
   return carry_on(plan, shape);
+}
+
+static inline size_t count_rounds(const bf_search_plan *plan, const curve *shape, size_t jobs) {
+  bf_step steps[MOST_TRIALS];
+  size_t rounds = history_count = 0;
+  for (size_t count; (count = bf_search_round(plan, history, history_count, steps, jobs)); rounds++)
+    for (size_t i = 0; i < count; i++) run_curve(shape, steps[i]);
+  return rounds;
 }

@@ -13,5 +13,7 @@ int64_t bf_bracket_pick(const bf_allowed *allowed, bf_bracket bracket, double ai
 /* What bisection tries next, or 0 if the bracket is closed. */
 int64_t bf_bisection_next(const bf_search_plan *plan, bf_bracket bracket);
 
-/* The first `most` values that bisection might try, soonest first. Returns how many there are. */
-size_t bf_bisection_ahead(const bf_search_plan *plan, bf_bracket bracket, int64_t *values, size_t most);
+/* The values that bisection might try next, soonest first. Until there is both a fit and a failure, these are
+ * only the steps up and down. Returns how many there are. */
+#define BF_LOOK_AHEAD 64
+size_t bf_bisection_ahead(const bf_search_plan *plan, bf_bracket bracket, int64_t values[BF_LOOK_AHEAD]);

@@ -11,6 +11,7 @@
 
 #define BF_DEFAULT_MAX 1048576
 #define BF_DEFAULT_START 16
+#define BF_PREDICT_TRIALS 4
 
 typedef enum { BF_STRATEGY_AUTO, BF_STRATEGY_BISECT, BF_STRATEGY_HALVE, BF_STRATEGY_PREDICT } bf_strategy;
 
@@ -39,11 +40,12 @@ typedef struct {
     BF_STEP_FAILED, /* a trial whose result was needed was an error */
     BF_STEP_UNPROVEN,
   } kind;
-  int64_t value; /* to try; else the answer, or the best that fitted, or 0 */
 
   /* With BF_STEP_TRY. */
-  uint64_t budget_bytes; /* the plan's, or another up to `room_bytes` for a trial that only measures */
   bool confirming;
+  uint64_t budget_bytes; /* the plan's, or `room_bytes` for a prediction beyond the card */
+
+  int64_t value; /* to try; else the answer, or the best that fitted, or 0 */
 
   /* With the rest. */
   enum {
