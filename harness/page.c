@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "batchfit/text.h"
+#include "batchfit/units.h"
 #include "files.h"
 #include "page_markup.h"
 #include "page_outcome.h"
-#include "page_plot.h"
 #include "page_trials.h"
 
 __asm__(".pushsection .rodata\nstylesheet: .incbin \"harness/page.css\"\n.byte 0\n.popsection");
@@ -54,12 +54,16 @@ static void write_warnings(FILE *page, const json_t *warnings) {
   bf_html(page, "</ul>\n");
 }
 
+static void write_fact(FILE *page, const char *term, const char *figure, const char *remark) {
+  bf_html(page, "<div><dt>%s</dt><dd><b>%s</b> <small>%s</small></dd></div>\n", term, figure, remark);
+}
+
 static void write_peak(FILE *page, const char *term, const bf_usage *usage) {
   if (!usage->peak_bytes || !usage->budget_bytes) return;
   char *share BF_FREED =
       bf_text_format("%d%% of %s", (int)(100 * (double)usage->peak_bytes / (double)usage->budget_bytes),
                      bf_format_bytes(usage->budget_bytes).text);
-  bf_html_fact(page, term, bf_format_bytes(usage->peak_bytes).text, share);
+  write_fact(page, term, bf_format_bytes(usage->peak_bytes).text, share);
 }
 
 static void write_peaks(FILE *page, const bf_outcome *outcome) {
@@ -84,18 +88,18 @@ static void write_facts(FILE *page, const bf_page_search *search) {
   bf_html(page, "<dl class='facts'>\n");
   if (search->limit) {
     bool max = !strcmp(search->limit, bf_limit_names[BF_LIMIT_MAX]);
-    bf_html_fact(page, "Limited by", max ? "--max" : search->limit, max ? NULL : "memory");
+    write_fact(page, "Limited by", max ? "--max" : search->limit, max ? "" : "memory");
   }
   if (search->fit)
     write_peaks(page, search->fit);
   else if (search->budget_bytes)
-    bf_html_fact(page, "Budget", bf_format_bytes(search->budget_bytes).text, NULL);
+    write_fact(page, "Budget", bf_format_bytes(search->budget_bytes).text, "");
   if (model->known) {
-    bf_html_fact(page, "Fixed cost", cost_text(model->fixed_bytes).text, NULL);
-    bf_html_fact(page, "Cost per unit", cost_text(model->bytes_per_unit).text,
-                 model->bytes_per_unit_squared > 0 ? squared : NULL);
+    write_fact(page, "Fixed cost", cost_text(model->fixed_bytes).text, "");
+    write_fact(page, "Cost per unit", cost_text(model->bytes_per_unit).text,
+               model->bytes_per_unit_squared > 0 ? squared : "");
   }
-  if (search->trial_count) bf_html_fact(page, "Trials", count, time);
+  if (search->trial_count) write_fact(page, "Trials", count, time);
   bf_html(page, "</dl>\n");
 }
 
@@ -119,10 +123,12 @@ static void write_search(FILE *page, const bf_page_search *search) {
   write_facts(page, search);
   write_warnings(page, search->warnings);
   bf_html(page, "</header>\n");
+  bool stopped = search->failure && search->failure->trial.verdict != BF_OOM;
+  if (stopped) bf_page_failure(page, search->param, search->failure);
   bf_page_peaks(page, search);
   bf_page_timelines(page, search->param, search->fit, search->failure);
   if (search->fit || search->failure) bf_page_devices(page, search->fit ? search->fit : search->failure);
-  bf_page_failure(page, search->param, search->failure);
+  if (!stopped) bf_page_failure(page, search->param, search->failure);
   bf_page_trial_table(page, search);
   bf_html(page, "</article>\n");
 }
@@ -177,13 +183,12 @@ static void write_run(FILE *page, const json_t *report) {
   begin_page(page, headline, outcome->simulated);
   bf_html(page, "<article><header>");
   write_tags(page, NULL, json_string_value(json_object_get(report, "gpu")), outcome->simulated);
-  bf_html(
-      page,
-      "<h1>%s</h1><p class='lead'>The command %s</p>\n<pre class='command'>%s</pre>\n<dl class='facts'>\n",
-      headline, outcome->reason, command);
+  bf_html(page, "<h1>%s</h1>", headline);
+  bf_page_ending(page, "lead", outcome);
+  bf_html(page, "<pre class='command'>%s</pre>\n<dl class='facts'>\n", command);
   write_peaks(page, outcome);
-  if (outcome->measured) bf_html_fact(page, "Refusals", refusals, NULL);
-  bf_html_fact(page, "Time", bf_format_seconds(outcome->trial.seconds).text, NULL);
+  if (outcome->measured) write_fact(page, "Refusals", refusals, "");
+  write_fact(page, "Time", bf_format_seconds(outcome->trial.seconds).text, "");
   bf_html(page, "</dl>\n");
   write_warnings(page, json_object_get(report, "warnings"));
   bf_html(page, "</header>\n");

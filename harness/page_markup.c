@@ -1,7 +1,6 @@
 #include "page_markup.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -10,7 +9,7 @@
 static void write_text(FILE *page, const char *text) {
   static const char *const entities[UCHAR_MAX + 1] = {
       ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
-  char *printable BF_FREED = bf_text_printable(text ? text : "");
+  char *printable BF_FREED = bf_text_printable(text);
   for (const unsigned char *byte = (unsigned char *)printable; *byte; byte++)
     entities[*byte] ? fputs(entities[*byte], page) : fputc(*byte, page);
 }
@@ -33,13 +32,4 @@ void bf_html(FILE *page, const char *markup, ...) {
       abort();
   }
   va_end(arguments);
-}
-
-void bf_html_bar(FILE *page, double part, double whole) {
-  bf_html(page, "<span class='bar'><span style='width:%f%%'></span></span>",
-          whole > 0 ? 100 * fmin(part / whole, 1) : 0);
-}
-
-void bf_html_fact(FILE *page, const char *term, const char *figure, const char *remark) {
-  bf_html(page, "<div><dt>%s</dt><dd><b>%s</b> <small>%s</small></dd></div>\n", term, figure, remark);
 }

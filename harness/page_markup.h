@@ -4,11 +4,5 @@
 #include <stdio.h>
 
 /* `markup` goes out as it is. Each %s goes out as text, whatever it holds, so it is safe in an element and in
- * a quoted attribute; NULL is nothing. The only other conversions are %d, %ld, %f (to two places) and %%. */
+ * a quoted attribute. The only other conversions are %d, %ld, %f (to two places) and %%. */
 __attribute__((format(printf, 2, 3))) void bf_html(FILE *page, const char *markup, ...);
-
-/* A horizontal bar, filled to `part` of `whole`. */
-void bf_html_bar(FILE *page, double part, double whole);
-
-/* One entry of a <dl class='facts'>. */
-void bf_html_fact(FILE *page, const char *term, const char *figure, const char *remark);

@@ -12,5 +12,8 @@ void bf_page_timelines(FILE *page, const char *param, const bf_outcome *fit, con
 /* Each device and the host, where there is more than one to tell of. */
 void bf_page_devices(FILE *page, const bf_outcome *outcome);
 
+/* A paragraph, of class `style`, on how the command ended. */
+void bf_page_ending(FILE *page, const char *style, const bf_outcome *outcome);
+
 /* Who was refused what and where, which call sites held the memory, and the command's last lines. */
 void bf_page_failure(FILE *page, const char *param, const bf_outcome *outcome);

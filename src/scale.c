@@ -9,20 +9,26 @@
 #define HEAP_COUNT 6
 #define HEAP_SHARE 0.05
 
-/* Each table ascends, and ends with a zero. */
+/* Each table ascends, and ends with a NULL suffix. A unit serves the numbers from `from` up. */
 typedef struct {
-  double size;
   const char *suffix;
+  double size, from;
 } unit;
 
-static const unit byte_units[] = {{1, " B"},        {0x1p10, " KiB"}, {0x1p20, " MiB"}, {0x1p30, " GiB"},
-                                  {0x1p40, " TiB"}, {0x1p50, " PiB"}, {0x1p60, " EiB"}, {0, NULL}};
-static const unit time_units[] = {{1e-3, " ms"}, {1, " s"}, {60, " min"}, {3600, " h"}, {0, NULL}};
-static const unit value_units[] = {{1, ""},     {1e3, "k"},  {1e6, "M"}, {1e9, "G"},
-                                   {1e12, "T"}, {1e15, "P"}, {0, NULL}};
+static const unit byte_units[] = {{" B", 1, 0},
+                                  {" KiB", 0x1p10, 0x1p10},
+                                  {" MiB", 0x1p20, 0x1p20},
+                                  {" GiB", 0x1p30, 0x1p30},
+                                  {" TiB", 0x1p40, 0x1p40},
+                                  {" PiB", 0x1p50, 0x1p50},
+                                  {NULL, 0, 0}};
+static const unit time_units[] = {
+    {" ms", 1e-3, 0}, {" s", 1, 1}, {" min", 60, 3 * 60}, {" h", 3600, 3 * 3600}, {NULL, 0, 0}};
+static const unit value_units[] = {{"", 1, 0},      {"k", 1e3, 1e4},   {"M", 1e6, 1e6},
+                                   {"G", 1e9, 1e9}, {"T", 1e12, 1e12}, {NULL, 0, 0}};
 
 static const unit *unit_for(const unit *units, double number) {
-  while (units[1].size > 0 && units[1].size <= number) units++;
+  while (units[1].suffix && units[1].from <= number) units++;
   return units;
 }
 
@@ -32,18 +38,18 @@ static void add_tick(bf_scale *scale, double at, const unit *shown) {
   snprintf(tick->label.text, sizeof tick->label.text, "%g%s", at / shown->size, at > 0 ? shown->suffix : "");
 }
 
-/* The first of 1, 2, 5, 10, 20... that is at least `least`. */
+/* The first of ...0.5, 1, 2, 5, 10, 20... that is at least `least`. */
 static double round_step(double least) {
-  double decade = pow(10, floor(log10(fmax(least, 1)))), digit = least / decade;
+  double decade = pow(10, floor(log10(least))), digit = least / decade;
   return decade * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
 }
 
 static bf_scale linear(double most, const unit *units) {
   bf_scale scale = {.high = fmax(most, units->size) * ROOM};
-  double least_step = scale.high / (BF_MOST_TICKS - 1);
-  const unit *step_unit = unit_for(units, 2 * least_step);
-  double step = step_unit->size * round_step(least_step / step_unit->size);
-  for (int i = 0; i * step <= scale.high; i++) add_tick(&scale, i * step, step_unit);
+  const unit *shown = unit_for(units, scale.high);
+  double least_step = fmax(scale.high / (BF_MOST_TICKS - 1), units->size);
+  double step = shown->size * round_step(least_step / shown->size);
+  for (int i = 0; i * step <= scale.high; i++) add_tick(&scale, i * step, shown);
   return scale;
 }
 

@@ -28,7 +28,7 @@ static void assert_sound(bf_scale scale, double least, double most) {
 
 TEST(ticks_are_round_in_the_unit_that_they_show) {
   assert_string_equal(labels_of(bf_scale_of_bytes(0x1p29)), "0|200 MiB|400 MiB");
-  assert_string_equal(labels_of(bf_scale_of_bytes(0x1p33)), "0|2 GiB|4 GiB|6 GiB|8 GiB");
+  assert_string_equal(labels_of(bf_scale_of_bytes(0x1p31)), "0|0.5 GiB|1 GiB|1.5 GiB|2 GiB");
   assert_string_equal(labels_of(bf_scale_of_seconds(0.02)), "0|5 ms|10 ms|15 ms|20 ms");
   assert_string_equal(labels_of(bf_scale_of_seconds(900)), "0|5 min|10 min|15 min");
 }
@@ -39,7 +39,8 @@ TEST(values_are_whole_even_on_the_shortest_axis) {
 }
 
 TEST(a_few_small_values_leave_the_axis_linear) {
-  assert_string_equal(labels_of(bf_scale_of_values((double[]){16, 32, 6144, 6145}, 4, 6144)), "0|2k|4k|6k");
+  assert_string_equal(labels_of(bf_scale_of_values((double[]){16, 32, 6144, 6145}, 4, 6144)),
+                      "0|2000|4000|6000");
 }
 
 TEST(doubling_from_one_to_a_million_is_logarithmic) {
@@ -49,7 +50,7 @@ TEST(doubling_from_one_to_a_million_is_logarithmic) {
 }
 
 TEST(an_answer_far_below_the_first_trial_is_logarithmic) {
-  assert_string_equal(labels_of(bf_scale_of_values((double[]){40, 41, 1024}, 3, 40)), "10|100|1k");
+  assert_string_equal(labels_of(bf_scale_of_values((double[]){40, 41, 1024}, 3, 40)), "10|100|1000");
 }
 
 TEST(any_axis_holds_its_data_and_keeps_its_ticks_apart) {
