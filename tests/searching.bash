@@ -1,7 +1,7 @@
 # For the suites of bf-run. Most search `actor`, whose comment lists what it can be told to do.
 # shellcheck disable=SC2154 # bats sets $output and $stderr
 
-load helpers
+load "$(dirname "${BASH_SOURCE[0]}")/helpers"
 
 # search ARGUMENTS...: bf-run with 100 MiB of a simulated GPU. The answer is in $output, the rest in $stderr.
 search() { run --separate-stderr bf-run --simulate --budget 100M "$@"; }
