@@ -3,8 +3,7 @@
 static bf_charge on_host(uint64_t bytes) { return (bf_charge){.bytes = bytes, .account = BF_HOST_ACCOUNT}; }
 
 bf_purse *bf_credit_purses(bf_ledger *ledger, const bf_process *process) {
-  static bf_purse purses[BF_MAX_PROCESSES][BF_PURSES];
-  return purses[process - ledger->processes];
+  return ledger->purses[process - ledger->processes];
 }
 
 void bf_credit_return(bf_ledger *ledger, bf_process *process, bf_purse *purse) {

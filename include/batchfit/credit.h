@@ -8,11 +8,6 @@
 #include "batchfit/bookkeeping.h"
 #include "batchfit/units.h"
 
-#define BF_PURSES 64
-typedef struct {
-  _Alignas(64) _Atomic uint64_t bytes;
-} bf_purse;
-
 #define BF_TOP_UP_BYTES (64 * BF_KIB)
 #define BF_FULL_PURSE_BYTES (BF_MIB + BF_TOP_UP_BYTES)
 

@@ -24,6 +24,7 @@
 #define BF_HOST_ACCOUNT BF_MAX_DEVICES
 #define BF_ACCOUNTS (BF_MAX_DEVICES + 1)
 #define BF_MAX_PROCESSES 1024 /* alive at once */
+#define BF_PURSES 64
 
 typedef struct {
   uint8_t bytes[16];
@@ -86,6 +87,11 @@ typedef struct {
   bf_refusal refusal; /* its last; read only once the trial is over */
 } bf_process;
 
+/* See credit.h. Each has a cache line to itself. */
+typedef struct {
+  _Alignas(64) _Atomic uint64_t bytes;
+} bf_purse;
+
 typedef struct {
   uint64_t magic;
   bool spill_managed;
@@ -98,8 +104,9 @@ typedef struct {
   _Atomic uint32_t lock; /* the ticket of the process that holds it, or 0 */
   bf_account accounts[BF_ACCOUNTS];
   bf_process processes[BF_MAX_PROCESSES];
-  bf_trace trace; /* device blocks of 1 MiB or more, and every device refusal */
-  bf_sites sites; /* of the same */
+  bf_trace trace;                               /* device blocks of 1 MiB or more, and every device refusal */
+  bf_sites sites;                               /* of the same, and of the host's */
+  bf_purse purses[BF_MAX_PROCESSES][BF_PURSES]; /* by slot */
 } bf_ledger;
 
 void bf_ledger_init(bf_ledger *ledger, bf_terms other_devices, bool spill_managed);

@@ -50,6 +50,8 @@ void bf_stacks_prepare(void) {
   errno = saved_errno;
 }
 
+void bf_stacks_use(backtrace_function *unwinder) { unwind = unwinder; }
+
 static bool recall(const bf_map *map, uint64_t key, uint64_t *value) {
   BF_HOLD(known.lock);
   return bf_map_get(map, key, value);

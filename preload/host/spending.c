@@ -1,22 +1,29 @@
 #include "spending.h"
 
+#include <execinfo.h>
 #include <pthread.h>
 
 #include "../guest/membership.h"
+#include "../guest/stacks.h"
 
 BF_THREAD_LOCAL bf_purse *bf_own_purse;
 _Atomic bool bf_refusal_stands;
 
 static BF_THREAD_LOCAL unsigned exemptions;
+static BF_THREAD_LOCAL bf_purse *purse_put_aside;
 static uint16_t generation = 1;
+static _Atomic bool can_unwind;
 static unsigned purses_given; /* under the ledger's lock */
 
 void bf_begin_exemption(void) {
-  exemptions++;
+  if (exemptions++) return;
+  purse_put_aside = bf_own_purse;
   bf_own_purse = NULL;
 }
 
-void bf_end_exemption(void) { exemptions--; }
+void bf_end_exemption(void) {
+  if (!--exemptions) bf_own_purse = purse_put_aside;
+}
 
 uint16_t bf_payer(void) { return !exemptions && bf_member_is_capped() ? generation : 0; }
 
@@ -28,7 +35,13 @@ static void lock_with_purse(void) {
   bf_own_purse = &bf_credit_purses(bf_member.ledger, bf_member.process)[purses_given++ % BF_PURSES];
 }
 
-static uint16_t find_site(void) { return BF_NO_SITE; }
+static uint16_t find_site(void) {
+  if (!can_unwind) return BF_NO_SITE;
+  bf_begin_exemption();
+  uint16_t site = bf_stacks_site(BF_HOST_ACCOUNT);
+  bf_end_exemption();
+  return site;
+}
 
 static void refuse(uint64_t bytes, bool by_system) {
   bf_charge charge = {.bytes = bytes, .account = BF_HOST_ACCOUNT, .site = find_site()};
@@ -85,9 +98,18 @@ static void after_fork_in_child(void) {
   bf_own_purse = NULL;
   bf_refusal_stands = false;
   purses_given = 0;
+  can_unwind = false; /* another thread may have held the loader's lock, which a fork leaves held */
   generation = generation % UINT16_MAX + 1;
 }
 
+/* Not libunwind: it writes to a pipe of its own, whose descriptors any shell may take over for a file.
+ * The first backtrace loads a library, which cannot be done from a malloc that the loader has called. */
 __attribute__((constructor)) static void start(void) {
-  if (bf_member_is_capped()) pthread_atfork(before_fork, NULL, after_fork_in_child);
+  if (!bf_member_is_capped()) return;
+  bf_begin_exemption();
+  pthread_atfork(before_fork, NULL, after_fork_in_child);
+  bf_stacks_use(backtrace);
+  backtrace(&(void *){0}, 1);
+  bf_end_exemption();
+  can_unwind = true;
 }
