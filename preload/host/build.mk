@@ -11,3 +11,10 @@ $(HOST): $(call objects,$(wildcard preload/host/*.c)) $(GUEST) $(CORE)
 	@mkdir -p $(@D)
 	$(LINK_SHARED) -Wl,-z,now,--enable-new-dtags,-rpath,'$$ORIGIN' -o $@ $^ -ldl \
 	  -Wl,--push-state,--no-as-needed -ljemalloc -Wl,--pop-state
+
+test-programs: $(BUILD)/tests/programs/heap-operators $(BUILD)/tests/programs/heap-replaced
+
+# Not optimised, since a compiler may drop a new and its delete.
+$(BUILD)/tests/programs/heap-%: tests/programs/heap-%.cc
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fsized-deallocation -Wall $(WERROR) -o $@ $<
