@@ -15,10 +15,11 @@ static bool same_file(int one, int other) {
 }
 
 bool bf_streams_open(bf_streams *streams, bf_route output, bf_route errors) {
-  const bf_route routes[] = {output, errors};
+  bool shared = errors.read && same_file(output.fd, errors.fd);
+  const bf_route routes[] = {{output.fd, output.read || shared}, errors};
   for (int i = 0; i < 2; i++) {
     int ends[2] = {-1, routes[i].fd};
-    if (i && output.read && errors.read && same_file(output.fd, errors.fd))
+    if (i && shared)
       ends[1] = streams->each[0].command_fd;
     else if (routes[i].read && pipe2(ends, O_CLOEXEC))
       return false;
@@ -40,8 +41,14 @@ void bf_streams_detach(const bf_streams *streams) {
 }
 
 static bool pass_on(int fd, const char *bytes, ssize_t size) {
-  for (ssize_t written; fd >= 0 && size; bytes += written, size -= written)
-    if ((written = write(fd, bytes, (size_t)size)) < 0) return false;
+  while (fd >= 0 && size) {
+    poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1,
+         -1); /* whoever gave us `fd` may have made it non-blocking */
+    ssize_t written = write(fd, bytes, (size_t)size);
+    if (written < 0) return false;
+    bytes += written;
+    size -= written;
+  }
   return true;
 }
 

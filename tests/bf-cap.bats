@@ -68,6 +68,12 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M "$@"; }
     and .peak_bytes == 62914560 and .failure.asked_bytes == 52428800 and .failure.device == .devices[0].uuid'
 }
 
+@test "the summary names the line at which a Python program ran out" {
+  printf 'def load():\n    raise RuntimeError("CUDA out of memory.")\nload()\n' >train.py
+  cap -- sh -c 'actor need 200M; exec python3 train.py'
+  assert_regex "$stderr" 'python +[^ ]*train.py:2 in load'
+}
+
 @test "the timeline keeps a spike that falls between two looks" {
   cap --report r.json -- actor need 2M sleep 100 need 90M free need 2M sleep 100
   assert_json r.json '.device_timeline.bytes | max == 96468992 and index(96468992) > 0 and .[-1] < 96468992'

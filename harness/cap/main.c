@@ -46,13 +46,15 @@ static bool prepare(const bf_options *options, bf_devices *devices, bf_run *run,
       options->output ? open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : STDOUT_FILENO;
   if (output_fd < 0)
     return bf_fail(error, "--output %.300s cannot be written: %s", options->output, strerror(errno));
-  /* A program can tell a pipe from a terminal, so we come between the two only for a regex. */
+  /* Output holds out-of-memory messages and Python's traceback. But a program can tell a pipe from a
+   * terminal, so we come between those two only for a regex. */
   bool matching = options->oom_regex || options->success_regex, reporting = options->report || options->html;
   *run = bf_run_of(options, devices);
   run->foreground = true;
   run->input_fd = STDIN_FILENO;
   run->output = (bf_route){output_fd, matching || (reporting && !isatty(output_fd))};
-  run->errors = (bf_route){STDERR_FILENO, matching || (reporting && !isatty(STDERR_FILENO))};
+  run->errors =
+      (bf_route){STDERR_FILENO, matching || ((reporting || !options->quiet) && !isatty(STDERR_FILENO))};
   return true;
 }
 
