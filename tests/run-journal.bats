@@ -49,6 +49,8 @@ logged=(sh -c 'echo <> >>ran; if test "$(wc -l <ran)" = "$STOP_AT"; then touch s
   assert_refused "another command"
   search --journal j --resume --budget 99M -- actor need '<>M'
   assert_refused "another --budget"
+  search --journal j --resume --strategy halve --max 100 -- actor need '<>M'
+  assert_refused "another --strategy"
   search --journal j -- actor need '<>M'
   assert_refused "add --resume"
   cmp j before

@@ -27,11 +27,11 @@ static json_t *digest(const char *bytes, size_t size) {
   return json_sprintf("%016" PRIx64, hash);
 }
 
-/* Each key but the first is the name of an option. The range and the strategy are not here: they may change.
- */
+/* Each key but the first is the name of an option. The range may change, and so may the strategy, except that
+ * halve's trials run to their end, which no other's stand for. */
 static json_t *describe_search(const bf_options *options, const bf_recipe *recipe) {
-  static const char *const as_given[] = {"spill-managed", "strict", "any-failure", "oom-regex",
-                                         "success-regex"};
+  static const char *const as_given[] = {"spill-managed", "strict",        "any-failure",
+                                         "oom-regex",     "success-regex", "output"};
   const bf_limits *limits = &options->limits;
   json_t *lets = json_array(), *templates = json_array(), *cards = json_array();
   for (size_t i = 0; i < options->lets.count; i++)
@@ -47,6 +47,8 @@ static json_t *describe_search(const bf_options *options, const bf_recipe *recip
                 "headroom", size_json(limits->headroom), "simulate", (json_int_t)limits->simulated_devices);
   for (size_t i = 0; i < BF_COUNT(as_given); i++)
     json_object_set_new(search, as_given[i], bf_json_text(bf_option_given(options, as_given[i])));
+  json_object_set_new(search, "strategy",
+                      bf_json_text(options->plan.strategy == BF_STRATEGY_HALVE ? "halve" : NULL));
   return search;
 }
 
