@@ -27,6 +27,10 @@ typedef struct {
  * there. */
 bool bf_inquiry_plan(bf_inquiry *inquiry, bf_error *error);
 
+/* A budget that depends on the device (its free memory, or a share of it) becomes the first that a trial had.
+ */
+void bf_inquiry_pin_budget(bf_inquiry *inquiry);
+
 typedef enum { BF_INQUIRY_ENDED, BF_INQUIRY_INTERRUPTED, BF_INQUIRY_IMPOSSIBLE } bf_inquiry_status;
 
 /* `error` says what made it impossible. Nothing is left running, whatever it returns. */

@@ -1,0 +1,79 @@
+/* The result as --json prints it, and as the page reads it. batchfit(7) documents each key. */
+#include <math.h>
+
+#include "../report.h"
+#include "../schema.h"
+#include "result.h"
+
+static json_t *number_or_null(uint64_t number) {
+  return number ? json_integer((json_int_t)number) : json_null();
+}
+
+static json_t *trials_json(const bf_result *result) {
+  const bf_history *history = &result->inquiry->shared->history;
+  json_t *trials = json_array();
+  for (size_t i = 0; i < history->count; i++) {
+    const bf_record *record = history->records[i];
+    const bf_trial *trial = &record->outcome.trial;
+    const bf_usage *usage = result->memory == BF_LIMIT_HOST ? &trial->host : &trial->device;
+    if (record->card != result->inquiry->limits.card) continue;
+    json_array_append_new(
+        trials,
+        json_pack("{sI ss sI sf so so sI sb sb sb}", "value", (json_int_t)trial->value, "verdict",
+                  bf_verdict_names[trial->verdict], "peak_bytes", (json_int_t)usage->peak_bytes, "seconds",
+                  trial->seconds, "reason", bf_json_text(record->outcome.reason), "budget_bytes",
+                  number_or_null(usage->budget_bytes), "refusals", (json_int_t)usage->refusals, "cut_short",
+                  trial->cut_short, "confirming", trial->confirming, "probe", record->probe));
+  }
+  return trials;
+}
+
+static json_t *report_json(bf_outcome *outcome) {
+  if (!outcome) return json_null();
+  json_t *report = json_pack("{sI}", "value", (json_int_t)outcome->trial.value);
+  json_object_update_new(report, bf_report_write(outcome));
+  json_object_del(report, "trace");
+  return report;
+}
+
+static json_t *model_json(const bf_model *model) {
+  if (!model->known) return json_null();
+  return json_pack("{sI sf sf}", "fixed_bytes", (json_int_t)llround(model->fixed_bytes), "bytes_per_unit",
+                   model->bytes_per_unit, "bytes_per_unit_squared", model->bytes_per_unit_squared);
+}
+
+json_t *bf_result_json(const bf_result *result) {
+  const bf_inquiry *inquiry = result->inquiry;
+  const bf_step *step = &inquiry->step;
+  const struct {
+    const char *key;
+    json_t *value;
+  } members[] = {
+      {"format", json_integer(BF_RESULT_FORMAT)},
+      {"value", number_or_null((uint64_t)step->value)},
+      {"proven", json_boolean(step->kind == BF_STEP_FOUND)},
+      {"cut_short", json_boolean(result->fit && result->fit->trial.cut_short)},
+      {"limit", bf_json_text(step->limit ? bf_limit_names[step->limit] : NULL)},
+      {"simulated", json_boolean(result->simulated)},
+      {"gpu", bf_json_text(inquiry->limits.card ? inquiry->limits.card->name : NULL)},
+      {"budget_bytes", number_or_null(result->budget_bytes)},
+      {"model", model_json(&result->model)},
+      {"trials", trials_json(result)},
+      {"range", step->kind == BF_STEP_ESTIMATED
+                    ? json_pack("[II]", (json_int_t)step->low, (json_int_t)step->high)
+                    : json_null()},
+      {"memory", json_string(bf_limit_names[result->memory])},
+      {"capped", json_boolean(result->capped)},
+      {"param", json_string(inquiry->shared->recipe.axes.entries[0].name)},
+      {"strategy", json_string(bf_strategy_names[inquiry->shared->options.plan.strategy])},
+      {"command", bf_json_words(inquiry->shared->recipe.words)},
+      {"command_line", bf_json_text(result->line)},
+      {"summary", bf_json_text(result->headline)},
+      {"warnings", json_incref(result->warnings)},
+      {"last_fit", report_json(result->fit)},
+      {"first_failure", report_json(result->trouble ? result->trouble : result->failure)},
+  };
+  json_t *json = json_object();
+  for (size_t i = 0; i < BF_COUNT(members); i++) json_object_set_new(json, members[i].key, members[i].value);
+  return json;
+}
