@@ -38,7 +38,7 @@ assert_offers() {
 }
 
 @test "options are offered after values and switches" {
-  assert_offers "bf-run --budget 8G -q --simulate=2 --gpu=t4 --simulate --factor-" --factor-up --factor-down
+  assert_offers "bf-run --budget 8G -q --simulate=2 --template a:b --simulate --factor-" --factor-up --factor-down
 }
 
 @test "an option's choices are offered" {

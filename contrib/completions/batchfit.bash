@@ -2,7 +2,7 @@
 
 _batchfit() {
   local cur prev words cword
-  _init_completion -n = || return
+  _init_completion -n =: || return
   local program=${words[0]/#\~/$HOME} line option i
   local -A takes # what each option calls its value
   while IFS= read -r line; do
@@ -36,7 +36,7 @@ _batchfit_value() {
   mapfile -t COMPREPLY < <(compgen -P "$before" -W "$choices" -- "${cur#"$before"}")
 }
 
-# The user's command starts at words[$1]. COMP_WORDS is also split at each "=", so it is further along there.
+# The user's command starts at words[$1]. COMP_WORDS is also split at "=" and ":", so it starts later there.
 _batchfit_command() {
   local ours offset=0
   printf -v ours %s "${words[@]:0:$1}"

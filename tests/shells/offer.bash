@@ -4,7 +4,8 @@
 source /usr/share/bash-completion/bash_completion
 
 COMP_LINE=$1 COMP_POINT=${#1}
-read -ra COMP_WORDS <<<"${1//=/ = }"
+spaced=${1//=/ = }
+read -ra COMP_WORDS <<<"${spaced//:/ : }"
 [[ $1 != *' ' ]] || COMP_WORDS+=('')
 COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 compopt() { :; } # it works only under readline
