@@ -11,6 +11,7 @@
 #include "terminal.h"
 
 #define STACK_LINES 4
+#define NAME_COLUMNS 100
 
 static void begin_usage(const char *label, uint64_t peak_bytes, uint64_t budget_bytes, uint64_t refusals) {
   bf_print(BF_FAINT, "  %-8s", label);
@@ -37,10 +38,19 @@ void bf_explain_usage(const bf_outcome *outcome) {
   bf_end_line();
 }
 
+/* C++ parameters would fill the line. They begin at the first bracket that follows a name. */
+static int without_parameters(const char *function) {
+  const char *bracket = strchr(function, '(');
+  while (bracket && (bracket == function || strchr(" :<{", bracket[-1]) || !strncmp(bracket, "()(", 3)))
+    bracket = strchr(bracket + 1, '(');
+  return (int)strnlen(function, bracket ? (size_t)(bracket - function) : NAME_COLUMNS);
+}
+
 static char *describe_frame(const bf_frame *frame) {
-  const char *gap = *frame->function ? "  " : "";
-  if (frame->line) return bf_text_format("%.90s%s%s:%d", frame->function, gap, frame->file, frame->line);
-  return bf_text_format("%.90s%s%s+%#" PRIx64, frame->function, gap, basename(frame->module), frame->offset);
+  const char *name = frame->function, *gap = *name ? "  " : "";
+  int length = without_parameters(name);
+  if (frame->line) return bf_text_format("%.*s%s%s:%d", length, name, gap, frame->file, frame->line);
+  return bf_text_format("%.*s%s%s+%#" PRIx64, length, name, gap, basename(frame->module), frame->offset);
 }
 
 static void explain_refusal(const bf_failure *failure) {
