@@ -111,6 +111,8 @@ def libraries():
     x = random(4000)
     assert torch.stft(x, 400, window=random(400), return_complex=True).shape == (201, 41)
     assert x.dot(x).item() == 0 and x.sort().values.shape == x.erfinv().shape
+    labels = torch.ones(8, dtype=torch.int32)
+    nn.functional.ctc_loss(random(50, 2, 20, requires_grad=True), labels, (50, 50), (4, 4)).backward()
     train(nn.DataParallel(nn.Linear(4, 4).cuda()), random(8, 4))
 
 

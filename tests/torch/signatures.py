@@ -18,7 +18,7 @@ SOURCES = [
     for source in (ROOT / "preload/sim/runtime").glob("*.[ch]")
     if source.name == "library.h" or re.search(r'#include "(library|cudnn)\.h"', source.read_text())
 ]
-HEADERS = ["cublas_v2", "cublasLt", "cudnn", "cufftXt", "cupti_result", "cusolver_common", "cusparse", "nccl"]
+HEADERS = ["cublas_v2", "cublasLt", "cudnn", "cufftXt", "cupti", "cusolver_common", "cusparse", "nccl"]
 TOOLKITS = [f"{os.environ['DEPS']}/cuda", os.environ.get("CUDA_HOME", "/usr/local/cuda")]
 OUR_FLAGS = ["-D_GNU_SOURCE", f"-I{ROOT}/include", *(f"-I{toolkit}/include" for toolkit in TOOLKITS)]
 WHEELS = [f"-I{folder}" for home in nvidia.__path__ for folder in Path(home).glob("*/include")]
@@ -34,7 +34,7 @@ def declarations(flags, only_defined):
     """Each library function's parameter types, as the compiler spells them."""
     compile_c(flags, "", "-fsyntax-only", "-aux-info", "declared")
     found = {}
-    pattern = r"[NO]([CF]) \*/ extern .*?\b((?:cublas|cudnn|cufft|nccl)\w+) \((.*?)\);"
+    pattern = r"[NO]([CF]) \*/ extern .*?\b((?:cublas|cudnn|cufft|cupti|nccl)\w+) \((.*?)\);"
     for form, name, parameters in re.findall(pattern, Path("declared").read_text()):
         types = [] if parameters in ("void", "/* ??? */") else parameters.split(", ")
         if form == "F":

@@ -17,7 +17,7 @@ passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
 @test "under autocast and a GradScaler the optimizer takes its step" { passed autocast; }
 @test "an LSTM's weights have their true size, and it asks for no phantom workspace" { passed recurrent; }
 @test "every attention kernel runs, and only the plain one holds the scores" { passed attention; }
-@test "FFTs, kernels compiled at run time and DataParallel run" { passed libraries; }
+@test "FFTs, CTC, kernels compiled at run time and DataParallel run" { passed libraries; }
 @test "ranks exchange and sum small tensors" { passed collectives; }
 
 @test "expandable segments and the cudaMallocAsync back end run out at the budget too, and capture graphs" {

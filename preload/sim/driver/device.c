@@ -57,18 +57,17 @@ static CUresult find_visible_devices(const sim_machine *machine) {
   return device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
-static void before_fork(void) { pthread_mutex_lock(&sim_lock); }
-static void after_fork(void) { pthread_mutex_unlock(&sim_lock); }
-
+/* The lock is not held across the fork, lest it cross another library's. The child needs nothing that it
+ * guards. */
 static void after_fork_in_child(void) {
+  pthread_mutex_init(&sim_lock, NULL);
   if (sim_this_machine) forked = true;
   sim_this_machine = NULL;
   sim_machine_disown();
-  after_fork();
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
-  pthread_atfork(before_fork, after_fork, after_fork_in_child);
+  pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 CUresult cuInit(unsigned flags) {

@@ -1,4 +1,6 @@
 /* Modules and launches. No code is read or run, so all modules are one, and so are all functions. */
+#include <string.h>
+
 #include "contents.h"
 #include "driver.h"
 
@@ -64,6 +66,16 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
   TRY(cuDeviceGetAttribute(&resident_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 0));
   TRY(cuDeviceGetAttribute(&most_blocks, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 0));
   *blocks = resident_threads / threads < most_blocks ? resident_threads / threads : most_blocks;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
+                                const cuuint64_t *extents, const cuuint64_t *strides, const cuuint32_t *box,
+                                const cuuint32_t *steps, CUtensorMapInterleave interleave,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+                                CUtensorMapFloatOOBfill fill) {
+  ENTER(map);
+  memset(map, 0, sizeof *map);
   return CUDA_SUCCESS;
 }
 

@@ -32,7 +32,7 @@ static const struct library {
 };
 
 /* Functions with these in their names touch no device, so NVIDIA's own serve. */
-static const char *const harmless[] = {"Version", "GetProperty", "Error", "GetStatus", "GetResultString"};
+static const char *const harmless[] = {"Version", "GetProperty", "Error", "GetStatus"};
 
 static struct missing {
   char *name;

@@ -17,6 +17,8 @@ WITH_CONTEXT(cudaDeviceGetLimit, (size_t *value, enum cudaLimit limit),
              DRIVER(cuCtxGetLimit, 3010)(value, (CUlimit)limit))
 WITH_CONTEXT(cudaDeviceSetLimit, (enum cudaLimit limit, size_t value),
              DRIVER(cuCtxSetLimit, 3010)((CUlimit)limit, value))
+WITH_DRIVER(cudaProfilerStart, (void), cudaSuccess)
+WITH_DRIVER(cudaProfilerStop, (void), cudaSuccess)
 
 /* Streams and events */
 WITH_CONTEXT(cudaStreamCreate, (cudaStream_t *made), DRIVER(cuStreamCreate, 2000)(made, 0))
