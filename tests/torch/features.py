@@ -4,6 +4,7 @@ Importing PyTorch takes far longer than any of these, so it is done once, and ea
 FEATURE[-LABEL].log gets the child's output, then "passed" if it did.
 """
 
+import contextlib
 import os
 import resource
 import runpy
@@ -116,20 +117,31 @@ def libraries():
     train(nn.DataParallel(nn.Linear(4, 4).cuda()), random(8, 4))
 
 
-def collectives():
+@contextlib.contextmanager
+def two_ranks():
     child = os.fork()
     rank = 0 if child else 1
     torch.cuda.set_device(rank)
     store = distributed.FileStore("store", 2)
     distributed.init_process_group("nccl", store=store, rank=rank, world_size=2, device_id=rank)
-    count, shape = torch.tensor([rank + 1]).cuda(), torch.tensor([rank, 7]).cuda()
-    distributed.all_reduce(count, group=distributed.new_group([0, 1]))
-    distributed.broadcast(shape, src=1)
-    assert (count.item(), shape.tolist()) == (3, [1, 7])
+    yield rank
     distributed.destroy_process_group()
     if not child:
         os._exit(0)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def collectives():
+    with two_ranks() as rank:
+        count, shape = torch.tensor([rank + 1]).cuda(), torch.tensor([rank, 7]).cuda()
+        distributed.all_reduce(count, group=distributed.new_group([0, 1]))
+        distributed.broadcast(shape, src=1)
+        assert (count.item(), shape.tolist()) == (3, [1, 7])
+
+
+def objects():
+    with two_ranks():
+        distributed.broadcast_object_list(["text"])
 
 
 def probe(*arguments):
@@ -150,6 +162,7 @@ def run_in_child(name, *arguments):
         print("passed")
     except (Exception, SystemExit):
         traceback.print_exc()
+        os._exit(1)
     sys.stdout.flush()
     os._exit(0)
 

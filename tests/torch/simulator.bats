@@ -34,6 +34,12 @@ passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
   assert_line --regexp "the simulated GPU does not support cusolverDn[A-Z]"
 }
 
+@test "ranks that differ on a computed size fail with a gap, and do not read nonsense" {
+  run -0 bf-cap --simulate=2 --timeout 5m -- python "$BATS_TEST_DIRNAME/features.py" objects
+  assert_line --partial "does not support a collective whose size a kernel computes"
+  grep -q "invalid usage" objects.log
+}
+
 @test "the library stand-ins agree with NVIDIA's headers" {
   run -0 python "$BATS_TEST_DIRNAME/signatures.py"
   assert_output --regexp "^[0-9]{3} functions and [0-9]{2} constants agree$"

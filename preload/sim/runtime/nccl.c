@@ -54,7 +54,7 @@ SIM_EXPORT int ncclCommSplit(sim_ranks *parent, int color, int key, sim_ranks **
   } *own = sim_ranks_outbox(parent);
   *own = (struct wish){.color = color, .key = key};
   TRY(ncclGetUniqueId(&own->id));
-  sim_ranks_exchange(parent);
+  sim_ranks_exchange(parent, sizeof *own);
   *made = NULL;
   if (color == NCCL_SPLIT_NOCOLOR) return 0;
   int count = 0, rank = 0;
@@ -108,7 +108,8 @@ static int meet(sim_ranks *ranks, const void *message, size_t bytes, cudaStream_
   REQUIRE(!*carried || !message || !sim_copy(sim_ranks_outbox(ranks), message, bytes, stream),
           ncclUnhandledCudaError);
   REQUIRE(!sim_launch_library_kernel(stream), ncclUnhandledCudaError);
-  if (waits) sim_ranks_exchange(ranks);
+  REQUIRE(!waits || sim_ranks_exchange(ranks, bytes),
+          sim_gap("a collective whose size a kernel computes (broadcast_object_list)", ncclInvalidUsage));
   return 0;
 }
 

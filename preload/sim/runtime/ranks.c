@@ -11,13 +11,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+typedef struct {
+  size_t bytes;
+  char message[SIM_MESSAGE_BYTES];
+} box;
+
 /* Each rank has two boxes and uses them in turn, so a quick one never overwrites what a slow one reads. */
 struct sim_shared_room {
   atomic_uint arrivals;
-  _Alignas(16) char boxes[][2][SIM_MESSAGE_BYTES];
+  box boxes[][2];
 };
 
-static size_t room_bytes(int count) { return sizeof(struct sim_shared_room) + 2 * SIM_MESSAGE_BYTES * count; }
+static size_t room_bytes(int count) { return sizeof(struct sim_shared_room) + 2 * sizeof(box) * count; }
 
 bool sim_venue_open(sim_venue *venue) {
   uint64_t unique;
@@ -43,24 +48,27 @@ bool sim_ranks_join(sim_ranks *ranks, sim_venue venue, int rank, int count) {
   close(file);
   if (room == MAP_FAILED) return false;
   *ranks = (sim_ranks){.rank = rank, .count = count, .room = room};
-  sim_ranks_exchange(ranks);
-  return true;
+  return sim_ranks_exchange(ranks, 0);
 }
 
 void sim_ranks_leave(sim_ranks *ranks) { munmap(ranks->room, room_bytes(ranks->count)); }
 
-void *sim_ranks_outbox(const sim_ranks *ranks) {
-  return ranks->room->boxes[ranks->rank][(ranks->meetings + 1) % 2];
+static box *next_box(const sim_ranks *ranks) {
+  return &ranks->room->boxes[ranks->rank][(ranks->meetings + 1) % 2];
 }
+static box *last_box(const sim_ranks *ranks, int of) { return &ranks->room->boxes[of][ranks->meetings % 2]; }
 
-const void *sim_ranks_message(const sim_ranks *ranks, int from) {
-  return ranks->room->boxes[from][ranks->meetings % 2];
-}
+void *sim_ranks_outbox(const sim_ranks *ranks) { return next_box(ranks)->message; }
+const void *sim_ranks_message(const sim_ranks *ranks, int from) { return last_box(ranks, from)->message; }
 
-void sim_ranks_exchange(sim_ranks *ranks) {
+bool sim_ranks_exchange(sim_ranks *ranks, size_t bytes) {
+  next_box(ranks)->bytes = bytes;
   atomic_uint *arrivals = &ranks->room->arrivals;
   unsigned all = ++ranks->meetings * ranks->count;
   if (++*arrivals == all) syscall(SYS_futex, arrivals, FUTEX_WAKE, INT_MAX);
   for (unsigned seen; (int)((seen = *arrivals) - all) < 0;)
     syscall(SYS_futex, arrivals, FUTEX_WAIT, seen, NULL);
+  for (int rank = 0; rank < ranks->count; rank++)
+    if (last_box(ranks, rank)->bytes != bytes) return false;
+  return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "batchfit/units.h"
 
@@ -25,7 +26,8 @@ bool sim_venue_open(sim_venue *venue);
 bool sim_ranks_join(sim_ranks *ranks, sim_venue venue, int rank, int count);
 void sim_ranks_leave(sim_ranks *ranks);
 
-/* Each rank fills its outbox and then exchanges. It can read all messages until its next exchange. */
+/* Each rank fills its outbox and then exchanges. It can read all messages until its next exchange.
+ * An exchange is false, for every rank, unless all gave the same size. */
 void *sim_ranks_outbox(const sim_ranks *ranks);
-void sim_ranks_exchange(sim_ranks *ranks);
+bool sim_ranks_exchange(sim_ranks *ranks, size_t bytes);
 const void *sim_ranks_message(const sim_ranks *ranks, int from);
