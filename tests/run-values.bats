@@ -68,6 +68,6 @@ load searching
 }
 
 @test "a user's own LD_PRELOAD is kept" {
-  LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}libm.so.6" search --max 1 -- sh -c 'echo "$LD_PRELOAD" >seen; actor need <>M'
-  grep -q 'libm.so.6:.*libbatchfit-cuda.so' seen
+  LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}libdl.so.2" search --max 1 -- sh -c 'echo "$LD_PRELOAD" >seen; actor need <>M'
+  grep -q 'libdl.so.2:.*libbatchfit-cuda.so' seen
 }
