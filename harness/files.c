@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,6 +32,11 @@ bool bf_file_copy(FILE *source, const char *path, bf_error *error) {
   FILE *file = source && !fseeko(source, 0, SEEK_SET) ? fopen(path, "we") : NULL;
   for (size_t size; file && (size = fread(chunk, 1, sizeof chunk, source));) fwrite(chunk, 1, size, file);
   return bf_file_finish(file, path, error);
+}
+
+const char *bf_temporary_folder(void) {
+  const char *folder = getenv("TMPDIR");
+  return folder && *folder ? folder : P_tmpdir;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

@@ -16,5 +16,8 @@ bool bf_file_finish(FILE *file, const char *path, bf_error *error);
 /* Writes to `path` all that `source` holds, which may be NULL from a failed tmpfile. */
 bool bf_file_copy(FILE *source, const char *path, bf_error *error);
 
+/* TMPDIR, or the system's. */
+const char *bf_temporary_folder(void);
+
 /* Removes a folder of ours with all that is in it, following no link. */
 void bf_folder_remove(const char *path);

@@ -1,10 +1,13 @@
 #include "options.h"
 
+#include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "batchfit/text.h"
 #include "option_table.h"
@@ -94,4 +97,18 @@ const char *bf_option_given(const bf_options *options, const char *name) {
   for (size_t row = 0; row < bf_option_count; row++)
     if (options->given[row] && !strcmp(bf_option_table[row].name, name)) return options->given[row];
   return NULL;
+}
+
+/* To a shell, `<> word` opens that word as standard input, for reading and writing. Hardly anything else
+ * does. */
+bool bf_check_quoting(bf_error *error) {
+  struct stat status;
+  if (fstat(STDIN_FILENO, &status) || !S_ISREG(status.st_mode) || !status.st_nlink ||
+      (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) != O_RDWR)
+    return true;
+  char *path BF_FREED = realpath("/proc/self/fd/0", NULL);
+  return bf_fail(
+      error,
+      "the shell took <> for a redirection and opened the next word as a file (%.200s); quote it, as in --bs '<>'",
+      path ? path : "standard input");
 }

@@ -18,6 +18,16 @@
 
 typedef enum { BF_RUN = 1, BF_CAP = 2, BF_MAP = 4 } bf_program_id;
 
+/* Of bf-run and bf-map. */
+enum {
+  BF_EXIT_ANSWER,
+  BF_EXIT_NOTHING_FITS,
+  BF_EXIT_USAGE,
+  BF_EXIT_COMMAND_FAILED,
+  BF_EXIT_UNPROVEN,
+  BF_EXIT_INTERRUPTED = 130
+};
+
 typedef struct {
   bf_program_id id;
   const char *name;
@@ -60,6 +70,9 @@ bool bf_options_parse(bf_options *options, const bf_program *program, int argc, 
 
 /* The text given for the option of this long name: "" if it takes none, NULL if it was not given. */
 const char *bf_option_given(const bf_options *options, const char *name);
+
+/* Fails if the shell seems to have taken a <> that was meant for us. */
+bool bf_check_quoting(bf_error *error);
 
 /* Whether messages and exit status may stand in for the cap, where it does not apply. */
 static inline bool bf_options_allow_uncapped(const bf_options *options) {

@@ -57,10 +57,8 @@ static bool run_in(bf_attempt *attempt, const char *home, bf_keeper_page *page) 
 /* The keeper both makes and removes the trial's files, so none is left even if bf-run is killed. */
 static void work(void *context, bf_keeper_page *page) {
   bf_attempt *attempt = context;
-  const char *temporary = getenv("TMPDIR");
   /* Other nodes can be counted on to see the current folder, and no other. */
-  char *parent BF_FREED =
-      attempt->launcher ? get_current_dir_name() : strdup(temporary && *temporary ? temporary : P_tmpdir);
+  char *parent BF_FREED = attempt->launcher ? get_current_dir_name() : strdup(bf_temporary_folder());
   char *home BF_FREED = bf_text_format("%s/.batchfit-XXXXXX", parent);
   bool made = mkdtemp(home) || bf_fail(&page->outcome.error, "cannot make a trial's folder in %.300s: %s",
                                        parent, strerror(errno));

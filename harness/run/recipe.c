@@ -1,13 +1,10 @@
 #include "recipe.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "../terminal.h"
 #include "batchfit/flags.h"
@@ -28,20 +25,6 @@ static bool has_placeholder(const bf_recipe *recipe) {
     if (bf_has_placeholder(&bindings, recipe->templates.list[i].bytes, recipe->templates.list[i].size))
       return true;
   return false;
-}
-
-/* To a shell, `<> word` opens that word as standard input, for reading and writing. Hardly anything else
- * does. */
-static bool check_quoting(bf_error *error) {
-  struct stat status;
-  if (fstat(STDIN_FILENO, &status) || !S_ISREG(status.st_mode) || !status.st_nlink ||
-      (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) != O_RDWR)
-    return true;
-  char *path BF_FREED = realpath("/proc/self/fd/0", NULL);
-  return bf_fail(
-      error,
-      "the shell took <> for a redirection and opened the next word as a file (%.200s); quote it, as in --bs '<>'",
-      path ? path : "standard input");
 }
 
 static bool adopt_batch_flag(bf_recipe *recipe, bool quiet, bf_error *error) {
@@ -77,7 +60,7 @@ bool bf_recipe_read(bf_recipe *recipe, const bf_options *options, bf_error *erro
       !bf_templates_read(&recipe->templates, options, error))
     return false;
   if (has_placeholder(recipe)) return true;
-  if (!check_quoting(error) || (!options->param && !adopt_batch_flag(recipe, options->quiet, error)))
+  if (!bf_check_quoting(error) || (!options->param && !adopt_batch_flag(recipe, options->quiet, error)))
     return false;
   recipe->by_variable = !recipe->flag_value;
   return true;

@@ -7,15 +7,6 @@
 
 #define BF_RESULT_FORMAT 1
 
-enum {
-  BF_EXIT_ANSWER,
-  BF_EXIT_NOTHING_FITS,
-  BF_EXIT_USAGE,
-  BF_EXIT_COMMAND_FAILED,
-  BF_EXIT_UNPROVEN,
-  BF_EXIT_INTERRUPTED = 130
-};
-
 typedef struct {
   const bf_inquiry *inquiry;
   int exit_code;
