@@ -1,0 +1,49 @@
+#include "batchfit/items.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "unit.h"
+
+static void assert_cut(const char *text, int64_t wanted, size_t bytes, int64_t count) {
+  bf_cutter cutter = {.separator = '\n', .wanted = wanted};
+  assert_int_equal(bf_cutter_take(&cutter, text, strlen(text)), bytes);
+  assert_int_equal(bf_cutter_count(&cutter), count);
+}
+
+TEST(empty_lines_and_an_unfinished_last_line_are_items) {
+  assert_cut("", 5, 0, 0);
+  assert_cut("\n\n\n", 2, 2, 2);
+  assert_cut("a\r\nb\rc\n", 5, 7, 2);
+  assert_cut("a\nb", 5, 3, 2);
+  assert_cut("a\nb", 1, 2, 1);
+}
+
+TEST(the_cut_is_the_same_however_the_stream_arrives) {
+  uint64_t seed = 1;
+  for (int round = 0; round < 5000; round++) {
+    char bytes[64];
+    size_t size = random_between(&seed, 0, sizeof bytes), end = 0, taken = 0;
+    bf_cutter cutter = {.separator = round % 2 ? '\n' : '\0',
+                        .wanted = (int64_t)random_between(&seed, 1, 20)};
+    for (size_t i = 0; i < size; i++) bytes[i] = "\n\0\rx"[random_between(&seed, 0, 3)];
+
+    int64_t count = 0;
+    for (; end < size && count < cutter.wanted; end++)
+      count += bytes[end] == cutter.separator || end + 1 == size;
+    for (size_t at = 0, piece; at < size; at += piece) {
+      piece = random_between(&seed, 0, MIN(9, size - at));
+      taken += bf_cutter_take(&cutter, bytes + at, piece);
+    }
+    assert_int_equal(taken, end);
+    assert_int_equal(bf_cutter_count(&cutter), count);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(empty_lines_and_an_unfinished_last_line_are_items),
+      cmocka_unit_test(the_cut_is_the_same_however_the_stream_arrives),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
