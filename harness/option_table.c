@@ -60,6 +60,24 @@ static bool read_factor(const char *text, void *field, bf_error *error) {
          (*(double *)field > 1 || bf_fail(error, "must be above 1, such as 1.5 or 2"));
 }
 
+static bool read_total(const char *text, void *field, bf_error *error) {
+  return bf_parse_integer(text, 0, BF_VALUE_LIMIT, field, error);
+}
+
+static bool read_growth(const char *text, void *field, bf_error *error) {
+  size_t length = strcspn(text, "%");
+  if (strcmp(text + length, "%") != 0) return bf_parse_fraction(text, field, error);
+  char *percent BF_FREED = strndup(text, length); /* it may well be 100 or more */
+  bool read = bf_parse_number(percent, field, error);
+  *(double *)field /= 100;
+  return read;
+}
+
+static bool read_shrinkage(const char *text, void *field, bf_error *error) {
+  return (bf_parse_fraction(text, field, error) && *(double *)field > 0) ||
+         bf_fail(error, "must be above 0 and below 1, such as 0.65 or 50%%");
+}
+
 static bool read_time(const char *text, void *field, bf_error *error) {
   return bf_parse_duration(strcmp(text, "off") != 0 ? text : "0", field, error);
 }
@@ -158,6 +176,21 @@ const bf_option bf_option_table[] = {
   OPTION("param", "NAME", BF_RUN, read_text, param, "the name of the searched value (BATCH)"),
   OPTION("let", "NAME=EXPR", BF_RUN, read_repeated, lets, "tie another value to it, as 'ACC=1024/BATCH'"),
   OPTION("template", "IN:OUT", BF_RUN, read_repeated, templates, "for each trial, fill in the file IN as OUT"),
+
+  GROUP("Items"),
+  SWITCH("null", '0', BF_MAP, null, "items end with NUL, not with a newline"),
+  SWITCH("header", 0, BF_MAP, header, "repeat the first item ahead of each batch"),
+  OPTION("total", "N", BF_MAP, read_total, total, "read nothing: the command indexes its own N items"),
+  OPTION("output", "FILE", BF_MAP, read_text, output, "write here; with --state, each item's exactly once"),
+  OPTION("state", "FILE", BF_MAP, read_text, state, "keep the position and the learned size, to resume"),
+  SWITCH("amended", 0, BF_MAP, amended, "resume although items not yet done have changed"),
+
+  GROUP("Batches"),
+  OPTION("start", "N", BF_MAP, read_value, sizing.start, "the first size, unless one was learned (1000)"),
+  OPTION("max", "N", BF_MAP, read_value, sizing.max, "the largest size (100000)"),
+  OPTION("grow", "PERCENT", BF_MAP, read_growth, sizing.grow, "grow by this until one fails, with no model (1%)"),
+  OPTION("shrink", "X", BF_MAP, read_shrinkage, sizing.shrink, "multiply by this when one fails, with no model (0.65)"),
+  OPTION("delay", "DURATION", BF_MAP, read_time, delay_ms, "wait after running out of memory (0.1s)"),
 
   GROUP("Trials"),
   OPTION("settle", "DURATION|off", BF_RUN, read_time, rules.settle_ms, "fits after kernels ran so long, no new peak (20s)"),

@@ -10,6 +10,7 @@
 #include "batchfit/axes.h"
 #include "batchfit/limits.h"
 #include "batchfit/search.h"
+#include "batchfit/sizing.h"
 #include "batchfit/watch.h"
 
 #define BF_MAX_REPEATS BF_MAX_LETS
@@ -60,6 +61,12 @@ typedef struct {
   const char *param, *launcher, *journal;
   bf_repeated lets, templates;
   bool resume;
+
+  /* bf-map */
+  bf_sizing_plan sizing;
+  const char *state;
+  int64_t total; /* -1: none */
+  bool null, header, amended;
 
   bool help, version, list_gpus;
   const char *given[BF_MAX_OPTIONS]; /* by row: the text last given, "" for none, or NULL */

@@ -1,0 +1,34 @@
+/* The job's items: those of standard input, or with --total only their number. */
+#pragma once
+
+#include "source.h"
+
+typedef struct {
+  bool null, header;
+  int64_t total; /* -1: the items are read */
+} bf_framing;
+
+typedef struct {
+  bf_framing framing;
+  bf_source source;
+  bf_spool header;
+  int64_t done_items;
+  uint64_t done_bytes; /* the header's too */
+} bf_input;
+
+typedef struct {
+  int64_t offset, count; /* in items; a count of 0 is the end of the job */
+  uint64_t end_bytes;    /* where it ends in the input */
+  bf_spool items;        /* the command's standard input */
+  bf_spool output;
+} bf_batch;
+
+static inline char bf_separator(bf_framing framing) { return framing.null ? '\0' : '\n'; }
+
+/* Reads the header, if there is to be one. */
+bool bf_input_open(bf_input *input, bf_framing framing, bf_error *error);
+
+/* The first `size` items that are not done, or all that are left. Waits for them if need be. */
+bool bf_input_cut(bf_input *input, int64_t size, bf_batch *batch, bf_error *error);
+
+void bf_batch_clear(bf_batch *batch);

@@ -1,0 +1,146 @@
+#include "job.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../terminal.h"
+#include "batchfit/text.h"
+#include "recognise.h"
+
+static bf_digest digest_words(char *const words[]) {
+  bf_digest digest = {0};
+  for (; *words; words++) bf_digest_add(&digest, *words, strlen(*words) + 1);
+  return digest;
+}
+
+/* 0 if it is missing, or is no regular file. */
+static uint64_t size_of(const char *path) {
+  struct stat status;
+  return path && !stat(path, &status) && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+}
+
+/* Any of the three would be read or overwritten as another. */
+static bool check_distinct(const bf_job *job, bf_error *error) {
+  const bf_options *options = job->options;
+  const char *const names[] = {"standard input", options->output ? "--output" : "standard output", "--state"};
+  struct stat files[3] = {0};
+  if (options->total < 0) fstat(STDIN_FILENO, &files[0]);
+  options->output ? stat(options->output, &files[1]) : fstat(STDOUT_FILENO, &files[1]);
+  if (options->state) fstat(job->file.fd, &files[2]);
+  for (size_t i = 0, k = 2; i < 3; k = i++)
+    if (S_ISREG(files[i].st_mode) && files[i].st_dev == files[k].st_dev && files[i].st_ino == files[k].st_ino)
+      return bf_fail(error, "%s and %s are the same file; give each its own", names[k], names[i]);
+  return true;
+}
+
+/* A job that has done nothing leaves only what it was about to write. */
+static void begin_afresh(bf_position *position, bf_digest command) {
+  *position =
+      (bf_position){.command = command, .pending = position->items ? (bf_pending){0} : position->pending};
+}
+
+/* Leaves in the state the position to go on from. */
+static bool find_position(bf_job *job, bf_error *error) {
+  const bf_options *options = job->options;
+  bf_position *position = &job->state.position;
+  bf_digest command = digest_words(options->command);
+  /* A new job could not use an output that holds data, so then there is no need to keep the input. */
+  bool may_begin = position->finished && !size_of(options->output);
+  bf_likeness likeness = BF_OTHER_INPUT;
+  if (position->items && !bf_recognise(&job->input, position, may_begin, &likeness, error)) return false;
+
+  if (likeness == BF_SAME_INPUT || (likeness == BF_SAME_SO_FAR && options->amended)) {
+    if (!bf_digest_equal(position->command, command))
+      bf_warn("the job in %s had another command", options->state);
+    if (likeness == BF_SAME_SO_FAR) position->seen = position->done;
+    position->finished &= likeness == BF_SAME_INPUT;
+    position->command = command;
+    job->input.done_items = position->items;
+    job->input.done_bytes = position->done.bytes;
+    return true;
+  }
+  if (!position->items || may_begin) {
+    begin_afresh(position, command);
+    return true;
+  }
+  const char *or_amend =
+      likeness == BF_SAME_SO_FAR ? ", or add --amended, since the items that are done are unchanged" : "";
+  if (position->finished)
+    return bf_fail(
+        error,
+        "the input is new, and %.300s holds data that its job did not write; name another file, or remove it%s",
+        options->output, or_amend);
+  return bf_fail(error,
+                 "%.300s holds an unfinished job on different input; give the same, or name another state%s",
+                 options->state, or_amend);
+}
+
+static bool open_output(bf_job *job, bf_error *error) {
+  const bf_options *options = job->options;
+  bf_position *position = &job->state.position;
+  if (!bf_output_open(&job->output, options->output, !position->written.bytes, options->state, error))
+    return false;
+  if (!job->output.is_ours && *position->output)
+    return bf_fail(error, "the job in %.200s was writing to %.200s; name that with --output", options->state,
+                   position->output);
+  if (!job->output.is_ours) return true;
+  BF_COPY(position->output, options->output);
+  return bf_output_adopt(&job->output, position->written, &position->pending, error);
+}
+
+bool bf_job_open(bf_job *job, const bf_options *options, bf_error *error) {
+  bf_position *position = &job->state.position;
+  bf_framing framing = {options->null, options->header, options->total};
+  job->options = options;
+  if ((options->state && !bf_state_open(&job->file, options->state, &job->state, error)) ||
+      !check_distinct(job, error) || !bf_input_open(&job->input, framing, error) ||
+      !find_position(job, error))
+    return false;
+  position->framing = framing;
+  if (!position->finished) return open_output(job, error);
+  if (options->output && size_of(options->output) != position->written.bytes)
+    bf_warn("%s is not what the finished job wrote; to do the job again, remove %s", options->output,
+            options->state);
+  return true;
+}
+
+/* With all that is known of the input, which for a file is the whole. */
+static bool save(bf_job *job, bf_error *error) {
+  bf_source *source = &job->input.source;
+  bf_position *position = &job->state.position;
+  position->ended = source->ended;
+  return bf_source_digest(source, &position->seen, source->known_bytes, error) &&
+         bf_state_save(&job->file, &job->state, error);
+}
+
+static bool append_on_record(bf_job *job, const bf_batch *batch, bf_lesson lesson, bf_error *error) {
+  bf_position *position = &job->state.position;
+  bf_digest done = position->done;
+  if (!bf_source_digest(&job->input.source, &done, batch->end_bytes, error)) return false;
+  if (job->output.is_ours && batch->output.bytes &&
+      !(bf_pending_of(&batch->output, &position->pending, error) && save(job, error)))
+    return false;
+  if (!bf_output_append(&job->output, &batch->output, &position->written, error)) return false;
+  if (!position->items) position->first = done;
+  position->done = done;
+  position->items += batch->count;
+  position->pending = (bf_pending){0};
+  job->state.lesson = lesson;
+  return save(job, error);
+}
+
+bool bf_job_commit(bf_job *job, const bf_batch *batch, bf_lesson lesson, bf_error *error) {
+  if (!(job->options->state ? append_on_record(job, batch, lesson, error)
+                            : bf_output_append(&job->output, &batch->output, NULL, error)))
+    return false;
+  job->input.done_items += batch->count;
+  job->input.done_bytes = batch->end_bytes;
+  return bf_source_forget(&job->input.source, batch->end_bytes, error);
+}
+
+bool bf_job_finish(bf_job *job, bf_error *error) {
+  job->state.position.finished = true;
+  return (!job->options->state || save(job, error)) && bf_output_close(&job->output, error);
+}

@@ -1,0 +1,104 @@
+/* bf-map: runs a command over every item, in the largest batches that fit. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../devices.h"
+#include "../keeper.h"
+#include "../terminal.h"
+#include "work.h"
+
+static const bf_program program = {
+    BF_MAP, "bf-map",
+    "Usage: bf-map [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "Feed the lines of standard input to a command, in the largest batches that fit in memory, and\n"
+    "print the output of each in order. A batch's size replaces '<>' and {BATCH}, and the number of\n"
+    "items before it replaces {OFFSET}. Both are exported.\n\n"
+    "  bf-map --budget 8G --state run.json --output vectors.txt -- python embed.py < texts.txt\n"};
+
+/* Or the next file that we opened, the state say, would take the place of a closed one. */
+static bool check_streams(const bf_options *options, bf_error *error) {
+  const char *const needed[] = {options->total < 0 ? "input" : NULL, options->output ? NULL : "output", NULL};
+  for (int fd; (fd = open("/dev/null", O_RDWR)) >= 0;) {
+    if (fd > STDERR_FILENO) return !close(fd);
+    if (needed[fd]) return bf_fail(error, "standard %s is closed; redirect it", needed[fd]);
+  }
+  return true;
+}
+
+/* As the file is that an unquoted <> makes, which would pass for a job with no items. */
+static bool input_is_empty(void) {
+  struct stat status;
+  return !fstat(STDIN_FILENO, &status) && !status.st_size;
+}
+
+static bool read_options(bf_options *options, int argc, char **argv, bf_error *error) {
+  *options = (bf_options){.rules.stall_ms = BF_DEFAULT_STALL_MS,
+                          .delay_ms = 100,
+                          .sizing = {.start = 1000, .max = 100000, .grow = 0.01, .shrink = 0.65},
+                          .total = -1};
+  if (!bf_options_parse(options, &program, argc, argv, error)) return false;
+  options->sizing.adaptive = !bf_option_given(options, "grow") && !bf_option_given(options, "shrink");
+  if (options->total >= 0 && (options->null || options->header))
+    return bf_fail(error, "--total reads no input, so it takes no --null or --header; leave them out");
+  if (options->amended && !options->state)
+    return bf_fail(error, "--amended needs the job to carry on; add --state FILE");
+  return check_streams(options, error) && (!input_is_empty() || bf_check_quoting(error));
+}
+
+/* With no device and no budget, messages and the exit status still tell memory from other failures. */
+static bool find_devices(const bf_options *options, bf_devices *devices, bf_error *error) {
+  bool may_lack = !bf_limits_given(&options->limits) || bf_options_allow_uncapped(options);
+  bf_error difference;
+  bf_devices_find(&options->limits, devices);
+  if (bf_devices_differ(&options->limits, devices, &difference)) bf_warn("%s", difference.message);
+  return bf_devices_check(&options->limits, devices, may_lack, false, error);
+}
+
+static void announce(const bf_job *job) {
+  const bf_options *options = job->options;
+  const bf_position *position = &job->state.position;
+  if (options->quiet) return;
+  if (position->finished)
+    bf_say("nothing to do: %s has this job as finished", options->state);
+  else if (position->items)
+    bf_say("resuming after item %" PRId64 "%s", position->items,
+           job->output.is_ours ? "" : "; the output up to there is not repeated");
+  if (options->total < 0 && isatty(STDIN_FILENO))
+    bf_say("reading items from the terminal; end them with Ctrl-D");
+}
+
+/* Says why we stop, unless that has been said. Returns the exit code. */
+static int stop(int exit_code, const bf_error *error) {
+  if (exit_code == BF_EXIT_INTERRUPTED || bf_interrupt_pending()) {
+    bf_say("interrupted");
+    return BF_EXIT_INTERRUPTED;
+  }
+  if (exit_code != BF_EXIT_USAGE) return exit_code;
+  bf_signals_release(); /* if our reader has gone, SIGPIPE ends us here in silence, like any filter */
+  bf_say("%s", error->message);
+  return exit_code;
+}
+
+int main(int argc, char **argv) {
+  static bf_options options;
+  static bf_devices devices;
+  static bf_job job;
+  bf_error error;
+  bf_terminal_open(program.name);
+  bf_signals_hold();
+  if (!read_options(&options, argc, argv, &error) || !find_devices(&options, &devices, &error) ||
+      !bf_job_open(&job, &options, &error))
+    return stop(BF_EXIT_USAGE, &error);
+  announce(&job);
+  int exit_code = job.state.position.finished ? BF_EXIT_ANSWER : bf_work(&job, &devices, &error);
+  if (!exit_code) return exit_code;
+
+  exit_code = stop(exit_code, &error);
+  int64_t done = job.input.done_items;
+  if (done && !options.quiet)
+    bf_say("%" PRId64 " item%s done%s", done, done == 1 ? " is" : "s are",
+           options.state ? "; run this again to do the rest" : "");
+  return exit_code;
+}

@@ -1,0 +1,26 @@
+/* What bf-map says while it works: a live bar on a terminal, and in a log a line now and then. */
+#pragma once
+
+#include "../options.h"
+#include "input.h"
+
+typedef struct {
+  const bf_options *options;
+  const bf_input *input;
+  int64_t started_ms, shown_ms;
+  int64_t items_before; /* done by earlier runs, and so no part of the rate */
+  uint64_t bytes_before;
+  int64_t batches, failures;
+} bf_progress;
+
+bf_progress bf_progress_begin(const bf_options *options, const bf_input *input);
+
+/* Call it at will: it draws only when it is time to. */
+void bf_progress_show(bf_progress *progress, int64_t size);
+
+void bf_progress_summary(const bf_progress *progress, int64_t size, bool simulated);
+
+/* "line 7", "lines 7 to 9", or with --total "offset 6". The caller's to free. */
+char *bf_name_items(const bf_input *input, const bf_batch *batch);
+
+static inline const char *bf_plural(int64_t count, const char *ending) { return count == 1 ? "" : ending; }

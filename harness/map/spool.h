@@ -1,0 +1,23 @@
+/* Bytes that wait their turn, in a file with no name: in memory while they are few, and then on disk. */
+#pragma once
+
+#include <stdint.h>
+
+#include "batchfit/error.h"
+#include "channel.h"
+
+/* All zero is empty. */
+typedef struct {
+  int fd; /* if it holds anything */
+  uint64_t bytes;
+} bf_spool;
+
+bool bf_spool_add(bf_spool *spool, const char *bytes, size_t size, bf_error *error);
+/* Adds what `other` holds from `offset` on. */
+bool bf_spool_add_spool(bf_spool *spool, const bf_spool *other, uint64_t offset, bf_error *error);
+
+/* `offset` must be short of the end. */
+bool bf_spool_read(const bf_spool *spool, uint64_t offset, bf_chunk *chunk, bf_error *error);
+
+void bf_spool_clear(bf_spool *spool);
+#define BF_CLEARED __attribute__((cleanup(bf_spool_clear)))

@@ -1,0 +1,116 @@
+#include "state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../schema.h"
+#include "batchfit/allowed.h"
+#include "batchfit/text.h"
+
+#define PROGRAM "bf-map"
+#define LARGEST_BYTES 65536
+
+static const bf_field digest_fields[] = {
+    BF_FIELD("bytes", UNSIGNED, bf_digest, bytes, ),
+    BF_FIELD("hash", UNSIGNED, bf_digest, hash, ),
+    {0},
+};
+static const bf_field lesson_fields[] = {
+    BF_FIELD("size", SIGNED, bf_lesson, size, ),
+    BF_FIELD("ceiling", SIGNED, bf_lesson, ceiling, ),
+    BF_FIELD("wait", SIGNED, bf_lesson, wait, ),
+    BF_FIELD("patience", SIGNED, bf_lesson, patience, ),
+    {0},
+};
+static const bf_field position_fields[] = {
+    BF_FIELD("finished", BOOL, bf_position, finished, ),
+    BF_FIELD("items", SIGNED, bf_position, items, ),
+    BF_FIELD("command", OBJECT, bf_position, command, .fields = digest_fields),
+    BF_FIELD("null", BOOL, bf_position, framing.null, ),
+    BF_FIELD("header", BOOL, bf_position, framing.header, ),
+    BF_FIELD("total", SIGNED, bf_position, framing.total, ),
+    BF_FIELD("input_first", OBJECT, bf_position, first, .fields = digest_fields),
+    BF_FIELD("input_done", OBJECT, bf_position, done, .fields = digest_fields),
+    BF_FIELD("input_seen", OBJECT, bf_position, seen, .fields = digest_fields),
+    BF_FIELD("input_ended", BOOL, bf_position, ended, ),
+    BF_FIELD("output", TEXT, bf_position, output, ),
+    BF_FIELD("output_written", OBJECT, bf_position, written, .fields = digest_fields),
+    BF_FIELD("pending_bytes", UNSIGNED, bf_position, pending.bytes, ),
+    BF_LIST("pending_opening", bf_position, pending.opening, pending.opening_count, UNSIGNED, ),
+    {0},
+};
+
+static bf_digest digest_of(const json_t *job) {
+  char *text BF_FREED = json_dumps(job, JSON_COMPACT | JSON_SORT_KEYS);
+  bf_digest digest = {0};
+  if (text) bf_digest_add(&digest, text, strlen(text));
+  return digest;
+}
+
+static bool is_sound(const bf_lesson *lesson) {
+  return lesson->size >= 0 && lesson->ceiling >= 0 && lesson->ceiling <= BF_VALUE_LIMIT && lesson->wait >= 0;
+}
+
+/* A position that is wrong would repeat or lose items unnoticed, so it has a check of its own. */
+static bool read_state(const bf_state_file *file, off_t bytes, bf_state *state, bf_error *error) {
+  json_auto_t *json = bytes <= LARGEST_BYTES ? json_loadfd(file->fd, JSON_REJECT_DUPLICATES, NULL) : NULL;
+  const char *program = "";
+  json_int_t format = 0, check = 0;
+  json_t *lesson = NULL, *job = NULL;
+  if (json_unpack(json, "{sI ss}", "format", &format, "program", &program) || strcmp(program, PROGRAM) != 0)
+    return bf_fail(error, "%.300s is not a state of bf-map, or is damaged; name another file", file->name);
+  if (format > BF_STATE_FORMAT)
+    return bf_fail(error, "%.300s was written by a newer batchfit; upgrade, or name another file",
+                   file->name);
+  return (format == BF_STATE_FORMAT &&
+          !json_unpack(json, "{so so sI}", "learned", &lesson, "job", &job, "check", &check) &&
+          (uint64_t)check == digest_of(job).hash && bf_schema_read(position_fields, job, &state->position) &&
+          bf_schema_read(lesson_fields, lesson, &state->lesson) && is_sound(&state->lesson)) ||
+         bf_fail(error, "%.300s is damaged; restore it, or remove it to start again", file->name);
+}
+
+bool bf_state_open(bf_state_file *file, const char *name, bf_state *state, bf_error *error) {
+  struct stat held, named;
+  if (!stat(name, &named) && !S_ISREG(named.st_mode))
+    return bf_fail(error, "--state %.300s is not a regular file; name one", name);
+  *file = (bf_state_file){.name = name, .fd = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666)};
+  if (file->fd < 0 || !realpath(name, file->path))
+    return bf_fail(error, "--state %.300s cannot be opened: %s; name another file", name, strerror(errno));
+  /* If the name has moved on to another file, its holder saved while we were opening it. */
+  if (!bf_lock_file(file->fd) || fstat(file->fd, &held) || stat(name, &named) || held.st_ino != named.st_ino)
+    return bf_fail(error, "another bf-map holds %.300s; wait for it, or name another file", name);
+  return !held.st_size || read_state(file, held.st_size, state, error);
+}
+
+static char *text_of(const bf_state *state) {
+  json_t *job = bf_schema_write(position_fields, &state->position);
+  json_auto_t *json = json_pack("{si ss so so sI}", "format", BF_STATE_FORMAT, "program", PROGRAM, "learned",
+                                bf_schema_write(lesson_fields, &state->lesson), "job", job, "check",
+                                (json_int_t)digest_of(job).hash);
+  char *text BF_FREED = json_dumps(json, BF_JSON_FLAGS);
+  return bf_text_format("%s\n", text);
+}
+
+/* The new file is locked before it takes the name, so the name is never free. */
+bool bf_state_save(bf_state_file *file, const bf_state *state, bf_error *error) {
+  char *text BF_FREED = text_of(state);
+  char *draft BF_FREED = bf_text_format("%s.bf-new", file->path);
+  struct stat old;
+  unlink(draft);
+  int fd = fstat(file->fd, &old)
+               ? -1
+               : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old.st_mode & ACCESSPERMS);
+  bool replaced = fd >= 0 && bf_lock_file(fd) && bf_write_all(fd, text, strlen(text)) && !fsync(fd) &&
+                  !rename(draft, file->path);
+  bool saved = (replaced && bf_sync_name(file->path)) ||
+               bf_fail(error, "cannot save %.300s: %s; it needs room in a folder that can be written",
+                       file->name, strerror(errno));
+  if (!replaced) unlink(draft);
+  if (fd >= 0) close(replaced ? file->fd : fd);
+  if (replaced) file->fd = fd;
+  return saved;
+}

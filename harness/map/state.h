@@ -1,0 +1,42 @@
+/* The file of --state. bf-map(1) documents it. To change a key takes a new format and a migration. */
+#pragma once
+
+#include <limits.h>
+
+#include "batchfit/sizing.h"
+#include "input.h"
+#include "output.h"
+
+#define BF_STATE_FORMAT 1
+
+/* How far a job has got, and how to know its input and output again. */
+typedef struct {
+  bool finished;
+  int64_t items;
+  bf_digest command;
+  bf_framing framing;
+  /* Of the input from its start: through the first batch, through the last that is done, and all that was
+   * seen. With `ended`, that was the whole. */
+  bf_digest first, done, seen;
+  bool ended;
+  char output[PATH_MAX]; /* empty unless it is a file of ours */
+  bf_digest written;
+  bf_pending pending;
+} bf_position;
+
+typedef struct {
+  bf_lesson lesson;
+  bf_position position;
+} bf_state;
+
+typedef struct {
+  const char *name; /* as given */
+  char path[PATH_MAX];
+  int fd; /* holds the lock */
+} bf_state_file;
+
+/* Creates and locks the file. An empty one reads as all zero. */
+bool bf_state_open(bf_state_file *file, const char *name, bf_state *state, bf_error *error);
+
+/* After a crash the file holds the old state or the new; after this returns, the new. */
+bool bf_state_save(bf_state_file *file, const bf_state *state, bf_error *error);
