@@ -109,7 +109,8 @@ static const char *standing_of(const bf_page_search *search) {
 
 static char *answer_of(const bf_page_search *search) {
   if (!search->value) return bf_text_format("No answer for %s", search->param);
-  return bf_text_format("%s %s %ld", search->param, search->high ? "≈" : "=", search->value);
+  const char *relation = search->high ? "≈" : search->fit && !search->proven ? "≥" : "=";
+  return bf_text_format("%s %s %ld", search->param, relation, search->value);
 }
 
 static void write_search(FILE *page, const bf_page_search *search) {

@@ -117,7 +117,8 @@ void bf_page_peaks(FILE *page, const bf_page_search *search) {
   for (const bf_page_trial *trial = search->trials; trial < search->trials + search->trial_count; trial++)
     most_bytes = MAX(most_bytes, trial->peak_bytes);
   if (most_bytes) write_plot(page, search, most_bytes);
-  if (!search->fit || !neighbour(search, search->value, 1)) return;
+  const bf_page_trial *next = neighbour(search, search->value, 1);
+  if (!search->fit || !next || next->verdict != BF_OOM) return;
   bf_html(page, "<section><h3>The trials nearest the edge</h3><div class='edge'>");
   write_neighbours(page, search, search->value + 1, -1);
   write_neighbours(page, search, search->value, 1);

@@ -43,7 +43,25 @@ lacks() {
 
 @test "a search that runs out of trials has a page that says unproven" {
   search 4 --budget 100M --max-trials 1 -- actor need '<>M'
-  shows 'unproven simulated BATCH = 16 no proof'
+  shows 'unproven simulated BATCH ≥ 16 no proof'
+}
+
+@test "an estimate is called one, and its range is drawn" {
+  search 0 --budget 8G --strategy predict -- actor need 1G need '<>M'
+  shows "estimate simulated BATCH ≈ $output" 'fitted curve where the edge should lie'
+  lacks ' proven'
+}
+
+@test "a search bound by host memory plots that memory" {
+  run -0 bf-run --host-budget 50M --html page.html -- dd if=/dev/zero of=/dev/null bs='<>M' count=1
+  shows 'Limited by host memory' 'Peak host memory against BATCH' 'Host memory over time' 'held on the host'
+  lacks 'Device' 'simulated'
+}
+
+@test "the value of --fallback has a page that claims no measurement" {
+  CUDA_VISIBLE_DEVICES='' run -0 bf-run --fallback 32 --html page.html -- actor need '<>M'
+  shows 'unproven BATCH = 32' 'nothing was measured'
+  lacks 'Peak' 'Trials'
 }
 
 @test "a search that the cap saw nothing of has its trials, and no plot" {

@@ -14,6 +14,7 @@ setup_file() {
   "${search[@]}" --html million.html --budget 900M --strategy bisect --start 1 -- actor need 100M need '<>K'
   "${search[@]}" --html steps.html --budget 100M -- actor need 20M run 200 need '<>M' run 200
   "${search[@]}" --html cards.html --gpu t4,l4 -- actor need 1G need '<>M'
+  "${search[@]}" --html estimate.html --budget 8G --strategy predict -- actor need 1G need '<>M'
   "${search[@]}" --html nothing.html --budget 10M -- actor need 20M need '<>M' || (($? == 1))
   "${search[@]}" --html hostile.html --budget 100M --param "${long:0:63}" -- \
     actor need '<>M' say "$HOSTILE"$'\xff' say "$long" exit 7 || (($? == 3))
