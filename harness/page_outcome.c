@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "batchfit/signature.h"
 #include "batchfit/text.h"
 #include "page_markup.h"
 #include "page_plot.h"
@@ -114,8 +115,9 @@ void bf_page_devices(FILE *page, const bf_outcome *outcome) {
 static void write_frame(FILE *page, const bf_frame *frame) {
   char *place BF_FREED = frame->line ? bf_text_format("%s:%d", frame->file, frame->line)
                                      : bf_text_format("%s+%#" PRIx64, basename(frame->module), frame->offset);
-  bf_html(page, "<span class='frame'><code>%s</code> <code class='place'>%s</code></span>", frame->function,
-          place);
+  char *name BF_FREED = strndup(frame->function, bf_signature_name_length(frame->function));
+  bf_html(page, "<span class='frame'><code title='%s'>%s</code> <code class='place'>%s</code></span>",
+          frame->function, name, place);
 }
 
 static void write_frames(FILE *page, const bf_call *call, size_t from, size_t to) {
