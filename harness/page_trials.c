@@ -37,6 +37,18 @@ static void draw_curve(const bf_plot *plot, const bf_model *model) {
   bf_plot_line(plot, "curve", points, CURVE_POINTS);
 }
 
+/* The first failure's, if it was of the memory that is plotted and of a known size. */
+static const bf_failure *refusal_of(const bf_page_search *search) {
+  if (!search->failure || search->failure->trial.verdict != BF_OOM) return NULL;
+  const bf_failure *refusal = &search->failure->failure;
+  return refusal->asked_bytes && !strcmp(bf_limit_names[refusal->memory], search->memory) ? refusal : NULL;
+}
+
+static void draw_refusal(const bf_plot *plot, int64_t value, const bf_failure *refusal) {
+  bf_point held = {(double)value, (double)refusal->held_bytes};
+  bf_plot_line(plot, "refused", (bf_point[]){held, {held.x, held.bytes + (double)refusal->asked_bytes}}, 2);
+}
+
 static void draw_trial(const bf_plot *plot, const char *param, const bf_page_trial *trial) {
   char *tip BF_FREED =
       bf_text_format("%s=%ld: %s, peak %s", param, trial->value, bf_mark_meaning(trial->verdict),
@@ -57,10 +69,13 @@ static void write_legend(FILE *page, const bf_page_search *search) {
       bf_mark_inline(page, verdict, probe);
       bf_html(page, "%s%s</li>", bf_mark_meaning(verdict), probe ? " under another budget" : "");
     }
+  if (refusal_of(search))
+    bf_html(page, "<li><i class='refused'></i>%s refused at %ld</li>",
+            bf_format_bytes(refusal_of(search)->asked_bytes).text, search->failure->trial.value);
   if (search->model.known) bf_html(page, "<li><i class='curve'></i>fitted curve</li>");
   if (search->high) bf_html(page, "<li><i class='band'></i>where the edge should lie</li>");
   bf_html(page, "</ul>%s</figcaption>\n",
-          seen[BF_OOM][false]
+          seen[BF_OOM][false] || seen[BF_OOM][true]
               ? "A trial that ran out is drawn at the most that it was granted. It needed more."
               : "");
 }
@@ -76,6 +91,7 @@ static void write_plot(FILE *page, const bf_page_search *search, uint64_t most_b
   if (search->high) bf_plot_band(&plot, (double)search->low, (double)search->high);
   if (search->value) bf_plot_upright(&plot, (double)search->value, answer);
   if (search->model.known) draw_curve(&plot, &search->model);
+  if (refusal_of(search)) draw_refusal(&plot, search->failure->trial.value, refusal_of(search));
   /* Fits go on top, or the failures that crowd at the edge would bury the answer. */
   for (int fits = 0; fits < 2; fits++)
     for (const bf_page_trial *trial = search->trials; trial < search->trials + search->trial_count; trial++)
@@ -85,8 +101,7 @@ static void write_plot(FILE *page, const bf_page_search *search, uint64_t most_b
   bf_html(page, "</figure></section>\n");
 }
 
-/* The last word on the nearest value past `value`, in `direction` (1 or -1), under the search's own budget.
- */
+/* The last trial of the nearest value past `value`, in `direction` (1 or -1). Probes do not count. */
 static const bf_page_trial *neighbour(const bf_page_search *search, int64_t value, int direction) {
   const bf_page_trial *nearest = NULL;
   for (const bf_page_trial *trial = search->trials; trial < search->trials + search->trial_count; trial++) {

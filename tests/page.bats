@@ -26,7 +26,7 @@ lacks() {
     " \(.key + 1) \(.value.value) \(.value.verdict | sub("oom"; "out of memory")) "' <<<"$output")
   assert [ "${#rows[@]}" -ge 2 ]
   shows 'proven simulated BATCH = 80 BATCH=80 fits, and 81 does not actor need 20M need 80M Limited by device' \
-    'Device peak 100 MiB 100% of 100 MiB' 'fitted curve' 'simulated: nothing was computed' \
+    'Device peak 100 MiB 100% of 100 MiB' '82 MiB refused at 81 fitted curve' 'simulated: nothing was computed' \
     'BATCH=80 fits, peak 100 MiB' 'BATCH=81 out of memory, peak 20 MiB' 'with 20 MiB held' "${rows[@]}"
 }
 
@@ -50,6 +50,11 @@ lacks() {
   search 0 --budget 8G --strategy predict -- actor need 1G need '<>M'
   shows "estimate simulated BATCH ≈ $output" 'fitted curve where the edge should lie'
   lacks ' proven'
+}
+
+@test "a probe under another budget is marked as one" {
+  LD_LIBRARY_PATH=$SIM BF_SIM_CARD=t4 run -0 bf-run --budget 40G --strategy predict --html page.html -- actor need '<>M'
+  shows 'budget 40 GiB' 'fits under another budget' 'ran to its end; a probe, under '
 }
 
 @test "a search bound by host memory plots that memory" {
