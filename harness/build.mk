@@ -1,10 +1,10 @@
-# The commands. harness/*.c is what they share, and each folder NAME here is the command bf-NAME.
+# The commands. Each folder NAME with a main.c is the command bf-NAME, and the rest is what they share.
 
 COMMANDS := $(patsubst harness/%/main.c,%,$(wildcard harness/*/main.c))
 HARNESS := $(OBJ)/libharness.a
 PRODUCTS += $(COMMANDS:%=$(BIN)/bf-%)
 
-$(HARNESS): $(call objects,$(wildcard harness/*.c))
+$(HARNESS): $(call objects,$(wildcard harness/*.c harness/page/*.c))
 	rm -f $@ && $(AR) rcs $@ $^
 
 define command
@@ -15,4 +15,4 @@ endef
 $(foreach name,$(COMMANDS),$(eval $(call command,$(name))))
 
 # The compiler does not list what .incbin reads.
-$(OBJ)/harness/page.o: harness/page.css
+$(OBJ)/harness/page/page.o: harness/page/page.css

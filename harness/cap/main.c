@@ -11,7 +11,7 @@
 #include "../devices.h"
 #include "../explain.h"
 #include "../files.h"
-#include "../page.h"
+#include "../page/page.h"
 #include "../report.h"
 #include "../runner.h"
 #include "../schema.h"

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "../files.h"
-#include "../page.h"
+#include "../page/page.h"
 #include "../schema.h"
 #include "../terminal.h"
 #include "batchfit/text.h"

@@ -7,11 +7,11 @@
 #include "batchfit/text.h"
 #include "batchfit/units.h"
 #include "files.h"
-#include "page_markup.h"
-#include "page_outcome.h"
-#include "page_trials.h"
+#include "markup.h"
+#include "outcome.h"
+#include "trials.h"
 
-__asm__(".pushsection .rodata\nstylesheet: .incbin \"harness/page.css\"\n.byte 0\n.popsection");
+__asm__(".pushsection .rodata\nstylesheet: .incbin \"harness/page/page.css\"\n.byte 0\n.popsection");
 __attribute__((visibility("hidden"))) extern const char stylesheet[];
 
 /* The policy is a second guard: should text ever become markup, it could neither run nor fetch. */

@@ -1,4 +1,4 @@
-#include "page_trials.h"
+#include "trials.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "batchfit/text.h"
-#include "page_markup.h"
-#include "page_plot.h"
+#include "markup.h"
+#include "plot.h"
 
 #define CURVE_POINTS 65
 #define NEIGHBOURS 3 /* on each side of the edge */

@@ -1,4 +1,4 @@
-#include "page_markup.h"
+#include "markup.h"
 
 #include <limits.h>
 #include <stdarg.h>

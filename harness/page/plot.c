@@ -1,9 +1,9 @@
-#include "page_plot.h"
+#include "plot.h"
 
 #include <math.h>
 
 #include "batchfit/verdict.h"
-#include "page_markup.h"
+#include "markup.h"
 
 static const struct {
   const char *meaning, *path;

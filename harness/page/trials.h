@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "page_search.h"
+#include "search.h"
 
 /* The peaks against the value; then the trials nearest the edge, which no plot can set apart. */
 void bf_page_peaks(FILE *page, const bf_page_search *search);

@@ -1,4 +1,4 @@
-#include "page_outcome.h"
+#include "outcome.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,8 +7,8 @@
 
 #include "batchfit/signature.h"
 #include "batchfit/text.h"
-#include "page_markup.h"
-#include "page_plot.h"
+#include "markup.h"
+#include "plot.h"
 
 /* An allocating helper is the first frame of many sites, so it takes its caller to tell them apart. */
 #define UNFOLDED_FRAMES 2

@@ -1,4 +1,4 @@
-#include "page_search.h"
+#include "search.h"
 
 #include <stdlib.h>
 
