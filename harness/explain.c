@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "batchfit/signature.h"
 #include "batchfit/text.h"
 #include "batchfit/units.h"
 #include "report.h"
@@ -38,17 +40,9 @@ void bf_explain_usage(const bf_outcome *outcome) {
   bf_end_line();
 }
 
-/* C++ parameters would fill the line. They begin at the first bracket that follows a name. */
-static int without_parameters(const char *function) {
-  const char *bracket = strchr(function, '(');
-  while (bracket && (bracket == function || strchr(" :<{", bracket[-1]) || !strncmp(bracket, "()(", 3)))
-    bracket = strchr(bracket + 1, '(');
-  return (int)strnlen(function, bracket ? (size_t)(bracket - function) : NAME_COLUMNS);
-}
-
 static char *describe_frame(const bf_frame *frame) {
   const char *name = frame->function, *gap = *name ? "  " : "";
-  int length = without_parameters(name);
+  int length = MIN(bf_signature_name_length(name), NAME_COLUMNS);
   if (frame->line) return bf_text_format("%.*s%s%s:%d", length, name, gap, frame->file, frame->line);
   return bf_text_format("%.*s%s%s+%#" PRIx64, length, name, gap, basename(frame->module), frame->offset);
 }
@@ -65,6 +59,28 @@ static void explain_refusal(const bf_failure *failure) {
   bf_end_line();
 }
 
+static bool same_frame(const bf_frame *one, const bf_frame *other) {
+  return one->offset == other->offset && !strcmp(one->module, other->module);
+}
+
+/* The innermost frame; and where other sites share that, the first caller that tells this one from them. */
+static void explain_holder(const bf_callers *callers, const bf_holder *holder) {
+  const bf_call *call = &holder->call;
+  size_t telling = 0;
+  for (const bf_holder *other = callers->holders; other < callers->holders + callers->holder_count; other++) {
+    size_t shared = 0;
+    while (other != holder && shared + 1 < call->depth &&
+           same_frame(&call->frames[shared], &other->call.frames[shared]))
+      shared++;
+    telling = MAX(telling, shared);
+  }
+  char *frame BF_FREED = call->depth ? describe_frame(call->frames) : NULL;
+  char *caller BF_FREED = telling ? describe_frame(&call->frames[telling]) : NULL;
+  bf_detail(holder == callers->holders ? "held by" : "", "%9s  %s%s%s",
+            bf_format_bytes(holder->held_bytes).text, frame ? frame : "(no stack)", caller ? ", from " : "",
+            caller ? caller : "");
+}
+
 void bf_explain_failure(bf_outcome *outcome) {
   const bf_callers *callers = &outcome->failure.callers;
   const bf_source_line *python = &outcome->python;
@@ -75,12 +91,7 @@ void bf_explain_failure(bf_outcome *outcome) {
     char *frame BF_FREED = describe_frame(&callers->refused.frames[i]);
     bf_detail(i ? "" : "stack", "%s", frame);
   }
-  for (size_t i = 0; i < callers->holder_count; i++) {
-    const bf_holder *holder = &callers->holders[i];
-    char *frame BF_FREED = holder->call.depth ? describe_frame(holder->call.frames) : NULL;
-    bf_detail(i ? "" : "held by", "%9s  %s", bf_format_bytes(holder->held_bytes).text,
-              frame ? frame : "(no stack)");
-  }
+  for (size_t i = 0; i < callers->holder_count; i++) explain_holder(callers, &callers->holders[i]);
 }
 
 void bf_explain_ending(const char *who, const bf_outcome *outcome) {

@@ -112,7 +112,7 @@ bf_quantity bf_format_bytes(uint64_t bytes) {
   static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   double amount = (double)bytes;
   int power = 0;
-  for (; amount >= 1024; power++) amount /= 1024;
+  for (; amount >= 1023.5; power++) amount /= 1024;
   bool exact = bytes % (UINT64_C(1) << 10 * power) == 0;
   bf_quantity quantity;
   snprintf(quantity.text, sizeof quantity.text, "%.*f %s",

@@ -9,6 +9,7 @@
 
 #include "../report.h"
 #include "../schema.h"
+#include "batchfit/digest.h"
 #include "batchfit/text.h"
 
 #define BEGINNING "{\"format\":"
@@ -20,11 +21,10 @@ static json_t *size_json(bf_size size) {
   return bf_json_text(bf_size_given(size) ? text : NULL);
 }
 
-/* 64-bit FNV-1a: enough to notice an edit. */
 static json_t *digest(const char *bytes, size_t size) {
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  for (size_t i = 0; i < size; i++) hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
-  return json_sprintf("%016" PRIx64, hash);
+  bf_digest result = {0};
+  bf_digest_add(&result, bytes, size);
+  return json_integer((json_int_t)result.hash);
 }
 
 /* Each key but the first is the name of an option. The range may change, and so may the strategy, except that

@@ -70,6 +70,7 @@ TEST(a_fraction_of_one_is_taken_for_a_forgotten_percent_sign) {
 TEST(quantities_read_well) {
   assert_string_equal(bf_format_bytes(8 * BF_GIB).text, "8 GiB");
   assert_string_equal(bf_format_bytes(8130 * BF_MIB).text, "7.94 GiB");
+  assert_string_equal(bf_format_bytes(BF_MIB - 1).text, "1.00 MiB");
   assert_string_equal(bf_format_bytes(0).text, "0 B");
   assert_string_equal(bf_format_bytes(UINT64_MAX).text, "16.0 EiB");
   assert_string_equal(bf_format_seconds(4.21).text, "4.2 s");
