@@ -4,8 +4,7 @@
 
 #include "batchfit/profile.h"
 
-/* These were tuned on PyTorch on the simulated GPU. They only steer, so a poor one costs trials, never truth.
- */
+/* These were tuned on PyTorch on the simulated GPU. A poor one costs trials, never the proof. */
 static const double SLOPE_DOUBT = 4;   /* times the model's own, as small values are often out of line */
 static const double SOFT_DOUBT = 0.15; /* of what the soft part of a peak is thought to gain */
 static const double SPARE_USED = 0.5;  /* of what a squeezed trial had to spare */

@@ -36,6 +36,8 @@ static int64_t answer_at(const bf_findings *wanted, int64_t fitted, double edge)
   return edge < (double)fitted + 1 ? fitted : bf_bracket_pick(&wanted->plan->allowed, possible, edge);
 }
 
+static double anchors_edge(const bf_gauge *gauge) { return fmax(1, bf_clue_of(gauge, gauge->anchor).edge); }
+
 bf_step bf_estimate(const bf_findings *wanted, const bf_findings *measured) {
   bf_forecast near = bf_forecast_of(measured), far = bf_forecast_of(wanted);
   int64_t fitted = measured->bracket.largest_fit;
@@ -43,10 +45,9 @@ bf_step bf_estimate(const bf_findings *wanted, const bf_findings *measured) {
   if (!fitted || !near.count || !far.count || !supported || !model_holds(measured, &near.gauge))
     return (bf_step){.kind = BF_STEP_UNPROVEN, .doubt = BF_DOUBT_NO_MODEL};
 
-  /* What the allocator's cache gave back under the one budget, it is taken to give back under the other. */
-  double scale =
-             bf_clue_of(&far.gauge, far.gauge.anchor).edge / bf_clue_of(&near.gauge, near.gauge.anchor).edge,
-         edge = bf_forecast_quantile(&near, 0.5) * scale;
+  /* The peaks alone are taken to be off by the same factor under both budgets. */
+  double scale = anchors_edge(&far.gauge) / anchors_edge(&near.gauge);
+  double edge = bf_forecast_quantile(&near, 0.5) * scale;
   double stray = (edge - (double)fitted) * (STRAY + far.gauge.model.slope_error);
   bf_step step = {.kind = BF_STEP_ESTIMATED,
                   .value = answer_at(wanted, fitted, edge),

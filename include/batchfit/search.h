@@ -1,4 +1,10 @@
-/* Chooses the values to try. Pure: the same trials give the same step, so resuming is replaying. */
+/* Chooses the values to try. Pure: the same trials give the same step, so resuming is replaying.
+ *
+ * Verdicts alone decide what is proven (findings.h). Measurements only decide where to look:
+ *
+ *   peaks (model.h) + traces (profile.h) -> clue.h -> forecast.h -> aim.h for auto, estimate.h for predict
+ *
+ * and where they are missing or mislead, the search falls back on bisection.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -62,7 +68,7 @@ typedef struct {
   int64_t hole;             /* a value that failed below one that fitted, or 0 */
 } bf_step;
 
-/* Trials under another budget (another card's, or a probe's) guide the search, but prove nothing. Where the
+/* Trials under another budget (another card's) guide the search, but prove nothing. Where the
  * plan or the trial has no budget, the trial counts as the plan's. The plan must allow some value. */
 bf_step bf_search_next(const bf_search_plan *plan, const bf_trial *trials, size_t count);
 

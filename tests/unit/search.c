@@ -44,6 +44,14 @@ TEST(a_factor_near_one_still_moves) {
   ASSERT_TRIED(16, 17, 18, 19);
 }
 
+TEST(a_factor_next_to_one_does_not_stall_auto) {
+  bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
+  plan.factor_up = plan.factor_down = 1 + 1e-12;
+  plan.allowed.max = BF_VALUE_LIMIT;
+  curve shape = line_up_to(100000000);
+  assert_step(search_curve(&plan, &shape), BF_STEP_FOUND, 100000000);
+}
+
 TEST(halve_stops_at_its_first_success) {
   bf_search_plan plan = default_plan(BF_STRATEGY_HALVE);
   plan.allowed.max = 100;
@@ -189,6 +197,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(bisect_doubles_or_halves_and_then_bisects),
       cmocka_unit_test(a_factor_near_one_still_moves),
+      cmocka_unit_test(a_factor_next_to_one_does_not_stall_auto),
       cmocka_unit_test(halve_stops_at_its_first_success),
       cmocka_unit_test(the_answer_is_the_largest_allowed_value_that_fits),
       cmocka_unit_test(one_is_tried_only_when_two_has_failed),
