@@ -1,0 +1,74 @@
+/* Trials to an answer on curves made of formulas. Fails if a target is missed. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../../curves.h"
+#include "batchfit/aim.h"
+
+#define CURVES 10000
+
+typedef enum { LINEAR, QUADRATIC, ROUGH } family;
+
+typedef struct {
+  int median, most;
+} summary;
+
+static int ascending(const void *one, const void *other) { return *(const int *)one - *(const int *)other; }
+
+static summary summarize(int counts[CURVES]) {
+  qsort(counts, CURVES, sizeof *counts, ascending);
+  return (summary){counts[CURVES / 2], counts[CURVES - 1]};
+}
+
+static int count_trials(bf_strategy strategy, const curve *shape) {
+  bf_search_plan plan = default_plan(strategy);
+  search_curve(&plan, shape);
+  return (int)history_count;
+}
+
+static bool is_exact(const curve *shape, int64_t answer) {
+  return (answer == 0 || curve_bytes(shape, answer) <= CURVE_BUDGET_BYTES) &&
+         (answer == BF_DEFAULT_MAX || curve_bytes(shape, answer + 1) > CURVE_BUDGET_BYTES);
+}
+
+/* Prints one row. Returns whether it meets its targets. */
+static bool measure(const char *name, family kind) {
+  enum { AUTO, BISECT, HALVE, ROUNDS, EXCESS, COLUMNS };
+  static int counts[COLUMNS][CURVES];
+  bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
+  uint64_t seed = 2026;
+  int exact = 0;
+  for (int i = 0; i < CURVES; i++) {
+    curve shape = kind == ROUGH ? rough_curve(&seed)
+                                : smooth_curve(&seed, random_size(&seed, 3, 50000), kind == QUADRATIC);
+    counts[BISECT][i] = count_trials(BF_STRATEGY_BISECT, &shape);
+    counts[HALVE][i] = count_trials(BF_STRATEGY_HALVE, &shape);
+    counts[AUTO][i] = count_trials(BF_STRATEGY_AUTO, &shape);
+    counts[EXCESS][i] = counts[AUTO][i] - counts[BISECT][i];
+    int64_t answer = next_step(&plan).value;
+    counts[ROUNDS][i] = (int)count_rounds(&plan, &shape, 4);
+    exact += is_exact(&shape, answer) && next_step(&plan).value == answer;
+  }
+
+  summary of[COLUMNS];
+  for (int column = 0; column < COLUMNS; column++) of[column] = summarize(counts[column]);
+  bool quick = kind == ROUGH || (of[AUTO].median <= 5 && of[AUTO].most <= 7 && of[ROUNDS].most <= 3);
+  bool met = quick && exact == CURVES && of[EXCESS].most <= BF_SPARE_TRIALS;
+  printf("  %-20s", name);
+  for (int column = AUTO; column <= ROUNDS; column++)
+    printf(" %8d (%2d)", of[column].median, of[column].most);
+  printf(" %+14d %7d%s\n", of[EXCESS].most, exact, met ? "" : "  MISSED");
+  return met;
+}
+
+int main(void) {
+  printf("Trials on %d seeded curves of each kind: the median, and the most. halve proves nothing.\n",
+         CURVES);
+  printf("  %-20s %13s %13s %13s %13s %14s %7s\n", "", "auto", "bisect", "halve", "4 jobs:rounds",
+         "auto - bisect", "exact");
+  bool met = measure("linear", LINEAR);
+  met &= measure("quadratic", QUADRATIC);
+  met &= measure("cliffs and plateaus", ROUGH);
+  puts("Targets: always exact, and at most bisect + 3; on smooth curves, 5 (7) trials or 3 rounds.");
+  return !met;
+}
