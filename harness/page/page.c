@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../files.h"
 #include "batchfit/text.h"
 #include "batchfit/units.h"
-#include "files.h"
 #include "markup.h"
 #include "outcome.h"
 #include "trials.h"

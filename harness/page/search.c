@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "report.h"
+#include "../report.h"
 
 static const char *text(const json_t *json, const char *key) {
   return json_string_value(json_object_get(json, key));
