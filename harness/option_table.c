@@ -67,7 +67,7 @@ static bool read_total(const char *text, void *field, bf_error *error) {
 static bool read_growth(const char *text, void *field, bf_error *error) {
   size_t length = strcspn(text, "%");
   if (strcmp(text + length, "%") != 0) return bf_parse_fraction(text, field, error);
-  char *percent BF_FREED = strndup(text, length); /* it may well be 100 or more */
+  char *percent BF_FREED = bf_text_format("%.*s", (int)length, text); /* it may well be 100 or more */
   bool read = bf_parse_number(percent, field, error);
   *(double *)field /= 100;
   return read;
@@ -202,7 +202,7 @@ const bf_option bf_option_table[] = {
   OPTION("stall", "DURATION|off", BF_RUN | BF_MAP, read_time, rules.stall_ms, "oom after so long idle since a refusal (10s)"),
   OPTION("stall", "DURATION", BF_CAP, read_time, rules.stall_ms, "stop after so long idle since a refusal"),
   OPTION("success-regex", "REGEX", BF_RUN | BF_CAP, read_regex, success_regex, "a line of output that means it fits"),
-  OPTION("oom-regex", "REGEX", ALL, read_regex, oom_regex, "a line of output that means it does not"),
+  OPTION("oom-regex", "REGEX", ALL, read_regex, oom_regex, "a line of output that means out of memory"),
   SWITCH("strict", 0, ALL, rules.strict, "any refusal is out of memory, recovered or not"),
   SWITCH("any-failure", 0, ALL, rules.any_failure, "any failure is out of memory"),
   SWITCH("allow-overwrite", 0, BF_RUN | BF_CAP, allow_overwrite, "run although the output folder holds files"),

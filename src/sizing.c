@@ -46,16 +46,6 @@ static void remember(bf_sizing *sizing, const bf_trial *batch) {
   sizing->fits[sizing->fit_count++] = *batch;
 }
 
-/* The largest size up to `high` that the model puts within the budget. */
-static double edge_of(const bf_model *model, double budget_bytes, double high) {
-  double low = 0;
-  while (high - low > 0.1) {
-    double middle = (low + high) / 2;
-    *(bf_model_bytes(model, middle) <= budget_bytes ? &low : &high) = middle;
-  }
-  return high;
-}
-
 /* The size that one kind of memory has room for, as the latest fit used it. */
 static double room_in(const bf_sizing *sizing, bf_limit memory) {
   const bf_usage *usage = bf_usage_of(&sizing->fits[sizing->fit_count - 1], memory);
@@ -68,7 +58,8 @@ static double room_in(const bf_sizing *sizing, bf_limit memory) {
   bf_model model = bf_model_fit(sizing->fits, sizing->fit_count, memory);
   if (!model.known) return fmax(in_proportion, grown(&sizing->plan, size));
   double reach = fmax(in_proportion, size + REACH * (size - (double)sizing->fits->value));
-  return AIM * edge_of(&model, budget_bytes, fmin(reach, (double)sizing->plan.max) / AIM);
+  if (model.bytes_per_unit + model.bytes_per_unit_squared <= 0) return reach;
+  return fmin(reach, AIM * bf_model_advance(&model, size, budget_bytes - (double)usage->peak_bytes));
 }
 
 static double after_measured_fit(bf_sizing *sizing, const bf_trial *batch) {

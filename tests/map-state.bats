@@ -106,6 +106,14 @@ refused() {
   seq 20 | cmp out
 }
 
+@test "a simulated job and a real one never share a state" {
+  stop_halfway
+  refused 'was not simulated' job --simulate <in
+  rm state out
+  job --simulate <in
+  refused 'was simulated' job <in
+}
+
 @test "a job that has done nothing does not hold the state" {
   FAIL_AT=0 run -3 job < <(seq 5)
   job </dev/null

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # bf-map: items, batches and failures.
-# shellcheck disable=SC2016,SC2154 # the commands expand their own variables; bats sets $stderr
+# shellcheck disable=SC2016,SC2094,SC2154 # commands expand their own variables; cmp only reads; bats sets $stderr
 
 load map
 
@@ -99,7 +99,7 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   local picky=(sh -c '! tee items | grep -q big || { echo MemoryError >&2; exit 1; }; cat items')
   run -1 --separate-stderr map --start 4 -- "${picky[@]}" < <(printf '%s\n' 1 2 3 4 5 big 7)
   assert_output "$(seq 5)"
-  assert_regex "$stderr" 'line 6 does not fit by itself'
+  assert_said 'line 6 does not fit by itself'
   run -1 map --header -- "${picky[@]}" < <(printf '%s\n' id 1 big)
   assert_output --partial 'line 3 does not fit'
 }
@@ -132,20 +132,21 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
 @test "on the simulated GPU, the model goes to a good size without a failure" {
   run -0 --separate-stderr bf-map --simulate --budget 8G --start 100 --total 12000 -- \
     actor need 2G need '{BATCH}M' need '{BATCH}M' say '<>'
-  assert_regex "$stderr" ' 0 more ran out of memory.*simulated'
+  refute_said 'out of memory'
+  assert_said 'warning: simulated'
   ((lines[2] > 2000 && lines[3] > 2700 && lines[3] <= 3072))
 }
 
 @test "on the simulated GPU, the size climbs back after heavy items" {
   { yes 1 | head -2000 && yes 50 | head -100 && yes 1 | head -6000; } >weights
-  run -0 bf-map -q --simulate --budget 1G --delay 0 -- \
+  run -0 --separate-stderr bf-map --simulate --budget 1G --delay 0 -- \
     sh -c 'actor need $(awk "{ sum += \$1 } END { print sum }")M say $BATCH' <weights
   assert_equal "$(($(paste -sd+ <<<"$output")))" 8100
   (($(sort -n <<<"$output" | head -1) <= 20 && lines[-2] > 800 && ${#lines[@]} < 35))
 }
 
 @test "a batch that was refused memory and exits 0 did not do its work" {
-  run -0 map --simulate --budget 100M --total 120 -- actor try '{BATCH}M' say '<>'
+  run -0 --separate-stderr map --simulate --budget 100M --total 120 -- actor try '{BATCH}M' say '<>'
   assert_output $'78\n42'
 }
 
@@ -192,6 +193,13 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   assert_output $'y\n141'
 }
 
+@test "--output may be a pipe" {
+  mkfifo pipe
+  seq 50000 | map --state state --output pipe -- cat &
+  seq 50000 | cmp pipe
+  wait $!
+}
+
 @test "an output that is closed or full is an error" {
   run -2 sh -c 'echo 1 | bf-map --state state -- touch ran >&-'
   assert_output --partial 'standard output is closed'
@@ -202,7 +210,8 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
 
 @test "on a terminal, a bar shows items, rate, size and time left" {
   seq 1000 1003 >in
-  TERM=xterm run script -qec 'bf-map --start 2 --grow 0 -- sleep 0.3 <in' /dev/null
+  echo 'until [ $OFFSET = 0 ] || grep -q 50% screen; do sleep 0.05; done' >await-bar
+  TERM=xterm run -0 script -qfec 'bf-map --start 2 --grow 0 --timeout 30 -- sh await-bar <in' screen
   assert_output --regexp '\[########--------\]  50%  2 items  [0-9.]+/s  batch 2  [0-9.]+ s left'
 }
 

@@ -35,6 +35,14 @@ static bool check_distinct(const bf_job *job, bf_error *error) {
   return true;
 }
 
+/* Nonsense from the simulated GPU must never pass for a real job's work. */
+static bool check_simulation(const bf_job *job, bool simulated, bf_error *error) {
+  const bf_position *position = &job->state.position;
+  return !position->items || position->simulated == simulated ||
+         bf_fail(error, "%.300s is from a job that was %ssimulated; name another state", job->options->state,
+                 position->simulated ? "" : "not ");
+}
+
 /* A job that has done nothing leaves only what it was about to write. */
 static void begin_afresh(bf_position *position, bf_digest command) {
   *position =
@@ -90,15 +98,16 @@ static bool open_output(bf_job *job, bf_error *error) {
   return bf_output_adopt(&job->output, position->written, &position->pending, error);
 }
 
-bool bf_job_open(bf_job *job, const bf_options *options, bf_error *error) {
+bool bf_job_open(bf_job *job, const bf_options *options, bool simulated, bf_error *error) {
   bf_position *position = &job->state.position;
   bf_framing framing = {options->null, options->header, options->total};
   job->options = options;
   if ((options->state && !bf_state_open(&job->file, options->state, &job->state, error)) ||
-      !check_distinct(job, error) || !bf_input_open(&job->input, framing, error) ||
-      !find_position(job, error))
+      !check_distinct(job, error) || !check_simulation(job, simulated, error) ||
+      !bf_input_open(&job->input, framing, error) || !find_position(job, error))
     return false;
   position->framing = framing;
+  position->simulated = simulated;
   if (!position->finished) return open_output(job, error);
   if (options->output && size_of(options->output) != position->written.bytes)
     bf_warn("%s is not what the finished job wrote; to do the job again, remove %s", options->output,

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Takes up the job that the state holds, or begins another. If the input is that of a finished job,
  * state.position.finished is set, and the output is not opened. */
-bool bf_job_open(bf_job *job, const bf_options *options, bf_error *error);
+bool bf_job_open(bf_job *job, const bf_options *options, bool simulated, bf_error *error);
 
 bool bf_job_commit(bf_job *job, const bf_batch *batch, bf_lesson lesson, bf_error *error);
 

@@ -59,6 +59,7 @@ static bool find_devices(const bf_options *options, bf_devices *devices, bf_erro
 static void announce(const bf_job *job) {
   const bf_options *options = job->options;
   const bf_position *position = &job->state.position;
+  if (position->simulated) bf_warn("simulated: the GPU computes nothing, so the output is not real");
   if (options->quiet) return;
   if (position->finished)
     bf_say("nothing to do: %s has this job as finished", options->state);
@@ -89,7 +90,7 @@ int main(int argc, char **argv) {
   bf_terminal_open(program.name);
   bf_signals_hold();
   if (!read_options(&options, argc, argv, &error) || !find_devices(&options, &devices, &error) ||
-      !bf_job_open(&job, &options, &error))
+      !bf_job_open(&job, &options, devices.simulated, &error))
     return stop(BF_EXIT_USAGE, &error);
   announce(&job);
   int exit_code = job.state.position.finished ? BF_EXIT_ANSWER : bf_work(&job, &devices, &error);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../keeper.h"
 #include "source.h"
 
 static bool cannot_write(const bf_output *output, bf_error *error) {
@@ -21,12 +22,19 @@ static bool was_changed(const bf_output *output, const char *how, bf_error *erro
       output->name, how);
 }
 
+static int open_path(const char *path, bool create) {
+  struct stat status;
+  if (stat(path, &status) || S_ISREG(status.st_mode))
+    return open(path, O_RDWR | O_APPEND | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
+  bf_signals_release(); /* a named pipe waits for its reader, and Ctrl-C must end that */
+  int fd = open(path, O_WRONLY | O_CLOEXEC);
+  bf_signals_hold();
+  return fd;
+}
+
 bool bf_output_open(bf_output *output, const char *path, bool create, bool durable, bf_error *error) {
   struct stat status;
-  /* To have a pipe open for reading too would hide that its reader has gone. */
-  int mode = path && !stat(path, &status) && !S_ISREG(status.st_mode) ? O_WRONLY : O_RDWR;
-  *output = (bf_output){.fd = path ? open(path, mode | (create ? O_CREAT : 0) | O_APPEND | O_CLOEXEC, 0666)
-                                   : STDOUT_FILENO,
+  *output = (bf_output){.fd = path ? open_path(path, create) : STDOUT_FILENO,
                         .name = path ? path : "standard output",
                         .durable = durable};
   if (output->fd < 0 && errno == ENOENT && !create) return was_changed(output, "it is missing", error);

@@ -62,13 +62,16 @@ void bf_progress_show(bf_progress *progress, int64_t size) {
   live ? bf_live("%s", line) : bf_say("%s", line);
 }
 
+static const char *plural(int64_t count, const char *ending) { return count == 1 ? "" : ending; }
+
 void bf_progress_summary(const bf_progress *progress, int64_t size, bool simulated) {
   int64_t items = progress->input->done_items - progress->items_before;
-  bf_say("%" PRId64 " item%s in %" PRId64 " batch%s and %s (%s); %" PRId64
-         " more ran out of memory; the size is now %" PRId64 "%s",
-         items, bf_plural(items, "s"), progress->batches, bf_plural(progress->batches, "es"),
-         bf_format_seconds(seconds_of(progress)).text, rate_of(progress).text, progress->failures, size,
-         simulated ? " (simulated)" : "");
+  char *failures BF_FREED =
+      bf_text_format(", besides %" PRId64 " that ran out of memory", progress->failures);
+  bf_say("%" PRId64 " item%s in %" PRId64 " batch%s%s; %s (%s); the size is now %" PRId64 "%s", items,
+         plural(items, "s"), progress->batches, plural(progress->batches, "es"),
+         progress->failures ? failures : "", bf_format_seconds(seconds_of(progress)).text,
+         rate_of(progress).text, size, simulated ? " (simulated)" : "");
 }
 
 char *bf_name_items(const bf_input *input, const bf_batch *batch) {

@@ -22,5 +22,3 @@ void bf_progress_summary(const bf_progress *progress, int64_t size, bool simulat
 
 /* "line 7", "lines 7 to 9", or with --total "offset 6". The caller's to free. */
 char *bf_name_items(const bf_input *input, const bf_batch *batch);
-
-static inline const char *bf_plural(int64_t count, const char *ending) { return count == 1 ? "" : ending; }

@@ -28,6 +28,7 @@ static const bf_field lesson_fields[] = {
 };
 static const bf_field position_fields[] = {
     BF_FIELD("finished", BOOL, bf_position, finished, ),
+    BF_FIELD("simulated", BOOL, bf_position, simulated, ),
     BF_FIELD("items", SIGNED, bf_position, items, ),
     BF_FIELD("command", OBJECT, bf_position, command, .fields = digest_fields),
     BF_FIELD("null", BOOL, bf_position, framing.null, ),

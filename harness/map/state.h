@@ -11,7 +11,7 @@
 
 /* How far a job has got, and how to know its input and output again. */
 typedef struct {
-  bool finished;
+  bool finished, simulated;
   int64_t items;
   bf_digest command;
   bf_framing framing;
