@@ -1,6 +1,6 @@
 #include "batchfit/map.h"
 
-#include <sys/mman.h>
+#include <stdlib.h>
 
 #define LEAST_CAPACITY 256
 
@@ -19,15 +19,13 @@ static bf_map_entry *probe(const bf_map *map, uint64_t key) {
 }
 
 void bf_map_clear(bf_map *map) {
-  if (map->entries) munmap(map->entries, map->capacity * sizeof(bf_map_entry));
+  free(map->entries);
   *map = (bf_map){0};
 }
 
 static bool resize(bf_map *map, size_t capacity) {
-  size_t bytes = capacity * sizeof(bf_map_entry);
-  bf_map resized = {mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), capacity,
-                    map->count};
-  if (resized.entries == MAP_FAILED) return false;
+  bf_map resized = {calloc(capacity, sizeof(bf_map_entry)), capacity, map->count};
+  if (!resized.entries) return false;
   for (size_t i = 0; i < map->capacity; i++)
     if (map->entries[i].key) *probe(&resized, map->entries[i].key) = map->entries[i];
   bf_map_clear(map);

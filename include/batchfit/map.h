@@ -2,7 +2,7 @@
  * map.
  *
  * An entry takes 16 bytes, and the table stays between a quarter and four fifths full: at most 64 bytes an
- * entry. It calls no malloc. The caller does the locking. */
+ * entry. The caller does the locking. */
 #pragma once
 
 #include <stdbool.h>

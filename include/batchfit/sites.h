@@ -10,7 +10,7 @@
 #define BF_MAX_FRAMES 48
 #define BF_MAX_MODULES 128
 #define BF_MAX_SITES 2048
-#define BF_NO_SITE 0                /* a small block, no libunwind, or no room */
+#define BF_NO_SITE 0                /* a small block, or no room */
 #define BF_NO_MODULE BF_MAX_MODULES /* code made at run time, or no room */
 
 typedef struct {

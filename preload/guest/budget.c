@@ -50,12 +50,6 @@ bool bf_budget_charge(bf_charge charge) {
   return true;
 }
 
-bool bf_budget_try_charge(bf_charge charge) {
-  if (!bf_budget_try_reserve(charge)) return false;
-  bf_budget_grant(charge);
-  return true;
-}
-
 void bf_budget_refund(bf_charge charge) {
   if (!bf_member.process) return;
   bf_member_lock();

@@ -12,9 +12,8 @@ bool bf_budget_try_reserve(bf_charge charge);
 void bf_budget_grant(bf_charge charge);
 void bf_budget_cancel(bf_charge charge);
 
-/* Each reserves, as above, and grants. */
+/* Reserves and grants. */
 bool bf_budget_charge(bf_charge charge);
-bool bf_budget_try_charge(bf_charge charge);
 void bf_budget_refund(bf_charge charge);
 
 /* What lies beneath us had no memory, although the budget had room. */

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
 
@@ -33,20 +34,17 @@ static struct {
 } known;
 BF_FORGET_AT_FORK(known)
 
-static int no_backtrace(void **addresses, int most) {
-  (void)addresses, (void)most;
-  return 0;
-}
-
 /* Privately: libunwind also defines the functions that C++ throws with, and they must not displace libgcc's.
- */
+ * It cleans up after a thread later than ThreadSanitizer can bear, so there glibc's slower unwinder does the
+ * work, as it does where libunwind is missing. That one loads libgcc at its first call. */
 void bf_stacks_prepare(void) {
   if (unwind) return;
   int saved_errno = errno;
-  void *library = dlopen(BF_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+  void *library = dlsym(RTLD_DEFAULT, "__tsan_init") ? NULL : dlopen(BF_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
   backtrace_function *found = library ? dlsym(library, "unw_backtrace") : NULL;
-  if (!found) dlerror();
-  unwind = found ? found : no_backtrace;
+  if (!found) backtrace(&(void *){0}, 1);
+  unwind = found ? found : backtrace;
+  dlerror();
   errno = saved_errno;
 }
 
