@@ -19,7 +19,7 @@ quirk() { LD_LIBRARY_PATH=$BUILD/tests/cap/quirky bf-cap --quiet --budget 1G -- 
 @test "memory imported from another process is not charged again" { route imported; }
 @test "a pool is charged what it reserves, which shrinks at a sync or a trim" { route pools; }
 @test "a destroyed pool is charged until its last block goes" { route destroyed_pool; }
-@test "a pool, a stream or created memory on another device is charged there" { route other_device; }
+@test "a pool, stream, graph or created memory on another device is charged there" { route other_device; }
 @test "a graph that does not fit is refused before it runs" { route graph_nodes; }
 @test "captured allocations are charged from their launch until they are trimmed" { route captured_graphs; }
 @test "a refusal does not break a capture" { route refusal_during_capture; }

@@ -20,6 +20,7 @@ line_of() { grep -n "/\* $1 \*/" "$ROOT/tests/programs/cap-sites.c" | cut -d: -f
 }
 
 @test "a stripped program's frames are its path and the offsets that its debug data would name" {
+  [[ ! ${QEMU_LD_PREFIX-} ]] || skip "a copy of a program has no launcher"
   strip -o stripped "$(command -v cap-sites)"
   run -1 report ./stripped
   assert_json report.json '.failure.stack[0] | .function == null and (.module | endswith("/stripped"))'
@@ -28,6 +29,7 @@ line_of() { grep -n "/\* $1 \*/" "$ROOT/tests/programs/cap-sites.c" | cut -d: -f
 }
 
 @test "a program that is gone by the time of the report still has its offsets" {
+  [[ ! ${QEMU_LD_PREFIX-} ]] || skip "a copy of a program has no launcher"
   cp "$(command -v cap-sites)" brief
   run -1 report sh -c './brief; rm brief; exit 1'
   assert_json report.json '.failure.stack[0] | .offset > 0 and (.module | endswith("/brief"))'

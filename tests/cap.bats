@@ -29,6 +29,10 @@ on() { LD_LIBRARY_PATH=$BUILD/tests/cap/$1 timeout 120 bf-cap --quiet "${@:2}"; 
 
 @test "a hook has the ABI of the function that the driver gave" { simulated cap-lookup abis; }
 
+@test "every launch that succeeds is counted, and dates the large requests in the trace" {
+  simulated cap-lookup launches_and_trace
+}
+
 @test "other lookups get the answers and errors that they get without the cap" {
   other=$BUILD/tests/cap/interposer.so
   expected=$(LD_LIBRARY_PATH=$IDLE LD_PRELOAD=$other cap-lookup other_lookups)
@@ -52,9 +56,18 @@ on() { LD_LIBRARY_PATH=$BUILD/tests/cap/$1 timeout 120 bf-cap --quiet "${@:2}"; 
 }
 
 @test "racing threads and processes get exactly the budget between them" { on idle --budget 1G -- cap-processes race; }
-@test "1,000 kills among 16 processes leave no hang and no lost byte" { on idle --budget 1G -- cap-processes kills; }
+
+@test "1,000 kills among 16 processes leave no hang and no lost byte" {
+  [[ ! ${QEMU_LD_PREFIX-} ]] || skip "qemu translates each new process afresh, which takes minutes"
+  on idle --budget 1G -- cap-processes kills
+}
+
 @test "a parent's charges outlast its children and its descriptors" { on idle --budget 1G -- cap-processes children; }
-@test "memory comes back at exec, although a child lives on" { on idle --budget 1G -- cap-processes exec; }
+
+@test "memory comes back at exec, although a child lives on" {
+  [[ ! ${QEMU_LD_PREFIX-} ]] || skip "qemu ignores MADV_DONTFORK"
+  on idle --budget 1G -- cap-processes exec
+}
 
 @test "ranks that each see one device are charged to the right card" {
   rank() { echo env "CUDA_VISIBLE_DEVICES=$1" cap-hold 600; }

@@ -118,16 +118,14 @@ CUresult bf_current_account(uint16_t *account) {
   return result == CUDA_SUCCESS ? bf_account_of(device, account) : result;
 }
 
+/* Some drivers will not name the context of a green context's stream. */
 CUresult bf_device_of_stream(CUstream stream, CUdevice *device) {
   CUcontext own, current = NULL;
-  CUresult result = bf_real.cuStreamGetCtx(stream, &own);
-  if (result != CUDA_SUCCESS) return result;
   bf_real.cuCtxGetCurrent(&current);
-  if (own == current) return bf_real.cuCtxGetDevice(device);
-  result = bf_real.cuCtxPushCurrent_v2(own);
-  if (result != CUDA_SUCCESS) return result;
-  result = bf_real.cuCtxGetDevice(device);
-  bf_real.cuCtxPopCurrent_v2(&own);
+  bool is_elsewhere = bf_real.cuStreamGetCtx(stream, &own) == CUDA_SUCCESS && own != current &&
+                      bf_real.cuCtxPushCurrent_v2(own) == CUDA_SUCCESS;
+  CUresult result = bf_real.cuCtxGetDevice(device);
+  if (is_elsewhere) bf_real.cuCtxPopCurrent_v2(&own);
   return result;
 }
 

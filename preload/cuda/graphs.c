@@ -3,6 +3,7 @@
 #include "../guest/locks.h"
 #include "../guest/stacks.h"
 #include "charges.h"
+#include "contexts.h"
 #include "kernels.h"
 #include "reservoir.h"
 
@@ -41,6 +42,8 @@ static uint64_t measure_growth_bytes(uint16_t account) {
  * from. */
 static CUresult follow_reserves(CUstream stream) {
   BF_SPARE_CAPTURES;
+  CUdevice device;
+  if (bf_device_of_stream(stream, &device) == CUDA_SUCCESS) bf_graphs_expect_memory(device);
   BF_HOLD(graphs.lock);
   CUresult result = CUDA_SUCCESS;
   for (uint16_t account = 0; account < BF_MAX_DEVICES; account++) {

@@ -43,17 +43,25 @@ static CUresult find_pool(const request *r, CUstream stream, bf_pool **pool) {
   return result == CUDA_SUCCESS ? bf_pool_find(current, pool) : result;
 }
 
+/* Some questions about a capturing stream end its capture, so its device is learnt when the graph is
+ * launched. */
+static CUresult record_in_graph(const request *r) {
+  bf_pool *pool = NULL;
+  CUdevice current;
+  if (r->names_pool) find_pool(r, NULL, &pool);
+  if (pool) bf_graphs_expect_memory(bf_pool_device(pool));
+  bf_graphs_expect_memory(bf_real.cuCtxGetDevice(&current) == CUDA_SUCCESS ? current : 0);
+  return ask_driver(r);
+}
+
 static CUresult allocate(const request *r) {
   if (!r->pointer || !r->size) return ask_driver(r);
   CUstream stream = r->is_per_thread ? bf_per_thread(r->stream) : r->stream;
+  if (bf_is_capturing(stream)) return record_in_graph(r);
   bf_pool *pool;
   CUresult result = find_pool(r, stream, &pool);
   if (result != CUDA_SUCCESS) return result;
   if (!pool) return ask_driver(r);
-  if (bf_is_capturing(stream)) {
-    bf_graphs_expect_memory(bf_pool_device(pool));
-    return ask_driver(r);
-  }
 
   bf_stacks_prepare();
   BF_HOLD(allocating);

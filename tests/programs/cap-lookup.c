@@ -71,6 +71,27 @@ static void abis(void) {
   EQUAL(held_bytes(), 0);
 }
 
+static void launches_and_trace(void) {
+  const CUlaunchConfig shape = {1, 1, 1, 1, 1, 1, .hStream = NULL};
+  use_device(0);
+  allocate(BF_KIB);
+  CUdeviceptr large = allocate(3 * BF_MIB);
+  OK(cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+  OK(cuLaunchKernel_ptsz(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+  OK(cuLaunchKernelEx(&shape, NULL, NULL, NULL));
+  REFUSED(try_allocate(2 * BF_GIB));
+  CHECK(cuLaunchKernel(NULL, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL) != CUDA_SUCCESS);
+  EQUAL(bf_ledger_aftermath(ledger()->processes), BF_REFUSAL_STANDS);
+  OK(cuLaunchCooperativeKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL));
+  EQUAL(bf_ledger_aftermath(ledger()->processes), BF_REFUSAL_IGNORED);
+  OK(cuMemFree_v2(large));
+  const bf_event expected[] = {{4 * BF_MIB, 0, BF_EVENT_GRANT, 0},
+                               {2 * BF_GIB, 3, BF_EVENT_REFUSAL, 0},
+                               {4 * BF_MIB, 4, BF_EVENT_FREE, 0}};
+  EQUAL(ledger()->trace.count, BF_COUNT(expected));
+  CHECK(memcmp(ledger()->trace.events, expected, sizeof expected) == 0);
+}
+
 static void show(void *handle, const char *symbol) {
   void *address = dlsym(handle, symbol);
   const char *error = dlerror();
@@ -106,6 +127,7 @@ int main(int argc, char **argv) {
                                        SCENARIO(by_proc_address),
                                        SCENARIO(by_old_proc_address),
                                        SCENARIO(abis),
+                                       SCENARIO(launches_and_trace),
                                        SCENARIO(other_lookups)};
   (void)argc;
   return run_scenario(argv[1], scenarios, BF_COUNT(scenarios));

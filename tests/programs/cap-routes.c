@@ -239,6 +239,9 @@ static void other_device(void) {
   OK(create_memory(&(CUmemGenericAllocationHandle){0}, 2 * MIB, on_device(1)));
   OK(cuDeviceGetDefaultMemPool(&usual, 1));
   EQUAL(account_of(1)->held_bytes, reserved_bytes(own) + reserved_bytes(usual) + 2 * MIB);
+  uint64_t before_bytes = account_of(1)->held_bytes;
+  OK(cuGraphLaunch(capture_scratch(256 * MIB, its_stream), its_stream));
+  EQUAL(account_of(1)->held_bytes, before_bytes + 256 * MIB);
   HOLDS(0);
 }
 
