@@ -1,0 +1,17 @@
+# The quick suite under the sanitizers, each in a BUILD of its own.
+
+.PHONY: test-sanitize test-sanitize-address test-sanitize-thread
+
+SANITIZERS_address := address,undefined
+SANITIZERS_thread := thread
+
+test-sanitize: test-sanitize-address test-sanitize-thread
+
+# Findings go to files, since many tests expect a program to fail and would not notice why it did.
+# verify_asan_link_order: the cap is preloaded, and so comes before the sanitizer's runtime.
+test-sanitize-address test-sanitize-thread: test-sanitize-%:
+	@findings=$$(mktemp -d) && trap 'rm -r "$$findings"' EXIT && log=log_path=$$findings/$* && \
+	  ASAN_OPTIONS=$$log:verify_asan_link_order=0 UBSAN_OPTIONS=$$log:print_stacktrace=1 \
+	  TSAN_OPTIONS=$$log:atexit_sleep_ms=0 $(MAKE) -s test BUILD=$(BUILD)/$* \
+	  CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS_$*) -fno-sanitize-recover=all'; \
+	  status=$$?; ! grep -rh '' "$$findings" && exit $$status
