@@ -6,15 +6,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "batchfit/map.h"
 #include "batchfit/text.h"
+
+typedef struct {
+  Dwarf_Addr start, end;
+  const char *name;
+} function;
 
 typedef struct {
   const char *path;
   Dwfl *session;    /* NULL until it is needed */
   Dwfl_Module *elf; /* NULL if the file cannot be read */
-  bf_map symbols;   /* by address. Each lookup reads the whole table, and PyTorch's are huge */
+  function *functions;
+  size_t function_count;
 } module;
+
+static int by_start(const void *left, const void *right) {
+  const function *a = left, *b = right;
+  return (a->start > b->start) - (a->start < b->start);
+}
+
+static int against_range(const void *address, const void *element) {
+  const function *range = element;
+  return *(const Dwarf_Addr *)address < range->start ? -1 : *(const Dwarf_Addr *)address >= range->end;
+}
+
+/* elfutils would read the whole table for each address, and PyTorch's tables are huge. */
+static void index_functions(module *it) {
+  int count = dwfl_module_getsymtab(it->elf);
+  if (count <= 0 || !(it->functions = calloc(count, sizeof *it->functions))) return;
+  for (int i = 0; i < count; i++) {
+    GElf_Sym symbol;
+    GElf_Addr start;
+    const char *name = dwfl_module_getsym_info(it->elf, i, &symbol, &start, NULL, NULL, NULL);
+    if (name && symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+      it->functions[it->function_count++] = (function){start, start + symbol.st_size, name};
+  }
+  qsort(it->functions, it->function_count, sizeof *it->functions, by_start);
+}
 
 static module *open_module(module *it) {
   /* Debug data is sought on this machine alone: the standard callback would also wait for a debuginfod. */
@@ -22,6 +51,7 @@ static module *open_module(module *it) {
   if (it->session || !(it->session = dwfl_begin(&callbacks))) return it;
   it->elf = dwfl_report_elf(it->session, it->path, it->path, -1, 0, true);
   dwfl_report_end(it->session, NULL, NULL);
+  if (it->elf) index_functions(it);
   return it;
 }
 
@@ -46,15 +76,11 @@ static void set_place(bf_frame *frame, const char *file, int line) {
   frame->line = file ? line : 0;
 }
 
-static const char *find_symbol(module *it, Dwarf_Addr address) {
-  uint64_t *known = bf_map_put(&it->symbols, address);
-  if (known && *known) return (const char *)*known;
-  GElf_Off offset;
-  GElf_Sym symbol;
-  const char *name = dwfl_module_addrinfo(it->elf, address, &offset, &symbol, NULL, NULL, NULL);
-  if (!name || offset >= symbol.st_size) name = ""; /* the nearest symbol may be some other function's */
-  if (known) *known = (uintptr_t)name;
-  return name;
+static const char *find_symbol(const module *it, Dwarf_Addr address) {
+  const function *found =
+      it->functions ? bsearch(&address, it->functions, it->function_count, sizeof *found, against_range)
+                    : NULL;
+  return found ? found->name : "";
 }
 
 static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name) {
@@ -92,7 +118,7 @@ static bool add_inlined(bf_call *call, module *it, Dwarf_Addr address, bf_frame 
 static bool add_frames(bf_call *call, module *it, uint64_t return_address) {
   bf_frame frame = {.offset = return_address};
   if (it) set_path(frame.module, sizeof frame.module, it->path);
-  if (!it || !open_module(it)->elf || return_address < 2) return bf_call_add_frame(call, &frame);
+  if (!it || bf_frame_is_plumbing(&frame) || !open_module(it)->elf) return bf_call_add_frame(call, &frame);
 
   Dwarf_Addr address = return_address - 1; /* within the call, and not on the line after it */
   int line = 0;
@@ -125,6 +151,6 @@ void bf_symbols_name(const bf_suspects *suspects, bf_callers *callers) {
 
   for (uint32_t i = 0; i < module_count; i++) {
     dwfl_end(modules[i].session);
-    bf_map_clear(&modules[i].symbols);
+    free(modules[i].functions);
   }
 }

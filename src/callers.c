@@ -7,10 +7,12 @@
 #include "batchfit/units.h"
 
 /* Patterns for the frames that are between every caller and its memory, and so tell nothing. */
-static const struct {
+typedef struct {
   const char *module, *function;
   bool hides_callees; /* they may be nameless, as in a static CUDA runtime */
-} plumbing[] = {
+} pattern;
+
+static const pattern plumbing[] = {
     {"*/libbatchfit-*", "*", true},
     {"*/libcuda.so*", "*", true},
     {"*/libcudart*.so*", "*", true},
@@ -47,14 +49,20 @@ static const struct {
     {"*", "_start", false},
 };
 
+static const pattern *find_pattern(const bf_frame *frame) {
+  for (const pattern *each = plumbing; each < plumbing + BF_COUNT(plumbing); each++)
+    if (!fnmatch(each->module, frame->module, 0) && !fnmatch(each->function, frame->function, 0)) return each;
+  return NULL;
+}
+
+bool bf_frame_is_plumbing(const bf_frame *frame) { return find_pattern(frame); }
+
 bool bf_call_add_frame(bf_call *call, const bf_frame *frame) {
-  for (size_t i = 0; i < BF_COUNT(plumbing); i++) {
-    if (fnmatch(plumbing[i].module, frame->module, 0) || fnmatch(plumbing[i].function, frame->function, 0))
-      continue;
-    if (plumbing[i].hides_callees) call->depth = 0;
-    return true;
-  }
-  call->frames[call->depth++] = *frame;
+  const pattern *match = find_pattern(frame);
+  if (!match)
+    call->frames[call->depth++] = *frame;
+  else if (match->hides_callees)
+    call->depth = 0;
   return call->depth < BF_SHOWN_FRAMES;
 }
 

@@ -33,6 +33,8 @@ typedef struct {
   bf_holder holders[BF_SHOWN_SITES]; /* at the refusal, the largest first */
 } bf_callers;
 
+/* With only its module filled in, tells whether a frame is worth naming. */
+bool bf_frame_is_plumbing(const bf_frame *frame);
 /* Adds the next frame outwards, unless it is plumbing. False once the call has as many as are shown. */
 bool bf_call_add_frame(bf_call *call, const bf_frame *frame);
 
