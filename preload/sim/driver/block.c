@@ -4,7 +4,6 @@
 
 #include "contents.h"
 
-#define HOST_PAGE_BYTES 4096
 #define WIDE_START (UINT64_C(0x30) << 40)
 
 typedef struct vacancy {
@@ -58,8 +57,7 @@ static uint64_t claim_address(const sim_block *block) {
   switch (block->kind) {
   case SIM_REGISTERED:
     return block->range.start;
-  case SIM_PINNED: /* from malloc, so that a host budget sees it */
-    return posix_memalign(&memory, HOST_PAGE_BYTES, block->range.bytes) ? 0 : (uintptr_t)memory;
+  case SIM_PINNED:
   case SIM_MANAGED:
     memory = mmap(NULL, block->range.bytes, PROT_READ | PROT_WRITE,
                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -70,8 +68,8 @@ static uint64_t claim_address(const sim_block *block) {
 }
 
 static void release_address(const sim_block *block) {
-  if (block->kind == SIM_PINNED) free((void *)block->range.start);
-  if (block->kind == SIM_MANAGED) munmap((void *)block->range.start, block->range.bytes);
+  if (block->kind == SIM_PINNED || block->kind == SIM_MANAGED)
+    munmap((void *)block->range.start, block->range.bytes);
   if (sim_host_can_use(block)) return;
   sim_contents_forget(block->range);
   vacate_lot(space_of(block), block->range);
