@@ -117,6 +117,16 @@ def libraries():
     train(nn.DataParallel(nn.Linear(4, 4).cuda()), random(8, 4))
 
 
+def card(name):
+    os.environ["BF_SIM_CARD"] = name
+    assert torch.cuda.get_device_name() == f"Simulated {name}"
+    layers = nn.Embedding(100, 64), nn.TransformerEncoderLayer(64, 4, batch_first=True), nn.Conv1d(512, 8, 3)
+    model = nn.Sequential(*layers).cuda()
+    tokens = torch.randint(100, (256, 512), device="cuda")  # enough for the gradient to need a sort
+    for dtype in torch.float32, torch.float16, torch.bfloat16:
+        train(model.to(dtype), tokens)
+
+
 @contextlib.contextmanager
 def two_ranks():
     child = os.fork()

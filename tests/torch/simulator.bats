@@ -28,6 +28,13 @@ passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
   done
 }
 
+@test "a card of each architecture that this PyTorch is built for trains in each precision" {
+  local card cards=(t4 a100-40 a10g l4 h100 rtx5090) features=()
+  for card in "${cards[@]}"; do features+=("card-$card $card"); done
+  exercise "${features[@]}"
+  for card in "${cards[@]}"; do assert_passed "card-$card.log"; done
+}
+
 @test "a gap in the simulator is an error that names the function" {
   run -3 bf-run --simulate --budget 2G -- \
     python -c 'import sys, torch; torch.linalg.svd(torch.ones(int(sys.argv[1]), 8, device="cuda"))' '<>'

@@ -37,11 +37,14 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
   ENTER(value && attribute < CU_FUNC_ATTRIBUTE_MAX);
+  /* Libraries look for this among the architectures that they were built for. PyTorch is not built for 8.9,
+   * whose cards run the code for 8.6. */
+  int capability = sim_this_machine->model->capability, built_for = capability == 89 ? 86 : capability;
   const int attributes[CU_FUNC_ATTRIBUTE_MAX] = {
       [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MOST_THREADS,
       [CU_FUNC_ATTRIBUTE_NUM_REGS] = 32,
-      [CU_FUNC_ATTRIBUTE_PTX_VERSION] = sim_this_machine->model->capability,
-      [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = sim_this_machine->model->capability,
+      [CU_FUNC_ATTRIBUTE_PTX_VERSION] = built_for,
+      [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = built_for,
       [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10,
   };
   *value = attributes[attribute];

@@ -129,15 +129,29 @@ cudaError_t cudaGetLastError(void) {
   return error;
 }
 
-const char *cudaGetErrorString(cudaError_t error) {
-  const char *text;
-  return DRIVER(cuGetErrorString, 6000)((CUresult)error, &text) ? "unrecognized error code" : text;
+#define ERROR(code, text)                                                                                    \
+  { code, #code, text }
+
+/* Those that the driver lacks, or whose names programs look for. The driver describes the rest. */
+static const struct error {
+  cudaError_t code;
+  const char *name, *text;
+} errors[] = {
+    ERROR(cudaSuccess, "no error"),
+    ERROR(cudaErrorMemoryAllocation, "out of memory"),
+    ERROR(cudaErrorInvalidConfiguration, "invalid configuration argument"),
+    ERROR(cudaErrorInsufficientDriver, "the simulated driver is not on LD_LIBRARY_PATH, or is too old"),
+    ERROR(cudaErrorInvalidDeviceFunction, "invalid device function; is the program built for this card?"),
+};
+
+static struct error error_with(cudaError_t code) {
+  for (size_t i = 0; i < BF_COUNT(errors); i++)
+    if (errors[i].code == code) return errors[i];
+  struct error found;
+  bool known = !DRIVER(cuGetErrorName, 6000)((CUresult)code, &found.name) &&
+               !DRIVER(cuGetErrorString, 6000)((CUresult)code, &found.text);
+  return known ? found : (struct error)ERROR(cudaErrorUnknown, "unrecognized error code");
 }
 
-/* Only the two names that programs are known to look for are the runtime's own; the rest are the driver's. */
-const char *cudaGetErrorName(cudaError_t error) {
-  const char *name;
-  if (error == cudaSuccess) return "cudaSuccess";
-  if (error == cudaErrorMemoryAllocation) return "cudaErrorMemoryAllocation";
-  return DRIVER(cuGetErrorName, 6000)((CUresult)error, &name) ? "cudaErrorUnknown" : name;
-}
+const char *cudaGetErrorName(cudaError_t code) { return error_with(code).name; }
+const char *cudaGetErrorString(cudaError_t code) { return error_with(code).text; }
