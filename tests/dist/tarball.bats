@@ -29,8 +29,8 @@ on_each_binary() { find "$TREE/bin" "$TREE/lib" -type f -exec "$@" {} \;; }
   cp "$BUILD/dist/work/demo/train" old/bin
   patchelf --set-interpreter "$SYSROOT/lib64/ld-linux-x86-64.so.2" old/bin/*
   expected=$(bf-run --quiet --simulate --budget 512M -- "$BUILD/demo/train" '<>')
-  run -0 env LD_LIBRARY_PATH="$SYSROOT/lib64" old/bin/bf-run --quiet --simulate --budget 512M -- old/bin/train '<>'
-  assert_output "$expected"
+  LD_LIBRARY_PATH=$SYSROOT/lib64 old/bin/bf-run --simulate --budget 512M -- old/bin/train '<>' >answer
+  assert_equal "$(cat answer)" "$expected"
 }
 
 @test "the machine need have only glibc and libgcc" {
