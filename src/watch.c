@@ -13,6 +13,7 @@
 
 static void follow(bf_watch *watch, int64_t settle_ms, bf_pulse pulse) {
   const bf_pulse *last = &watch->last;
+  if (!last->launches && !(last->said & BF_SAID_SUCCESS_REGEX)) watch->loaded_at_ms = pulse.ms;
   if (pulse.launches != last->launches) {
     watch->kernels_ms += MIN(pulse.ms - watch->launched_at_ms, MAX(settle_ms / BURSTS, 1));
     watch->launched_at_ms = pulse.ms;
@@ -31,10 +32,11 @@ static void follow(bf_watch *watch, int64_t settle_ms, bf_pulse pulse) {
 }
 
 static bf_ending shown_enough(const bf_watch *watch, const bf_rules *rules) {
-  if (rules->confirm_ms) return watch->last.ms >= rules->confirm_ms ? BF_CONFIRMED : BF_RUNNING;
-  if (watch->last.said & BF_SAID_SUCCESS_REGEX) return BF_MATCHED;
-  bool settled = rules->settle_ms && watch->kernels_ms - watch->kernels_at_peak_ms >= rules->settle_ms;
-  return settled ? BF_SETTLED : BF_RUNNING;
+  bool matched = watch->last.said & BF_SAID_SUCCESS_REGEX;
+  bool settled = watch->kernels_ms - watch->kernels_at_peak_ms >= rules->settle_ms;
+  if (!rules->confirm_ms) return matched ? BF_MATCHED : rules->settle_ms && settled ? BF_SETTLED : BF_RUNNING;
+  bool long_enough = watch->last.ms - watch->loaded_at_ms >= rules->confirm_ms;
+  return long_enough && (matched || settled) ? BF_CONFIRMED : BF_RUNNING;
 }
 
 bf_ending bf_watch_see(bf_watch *watch, const bf_rules *rules, bf_pulse pulse) {

@@ -42,6 +42,7 @@ typedef struct {
 /* Starts as all zero. */
 typedef struct {
   bf_pulse last;
+  int64_t loaded_at_ms; /* of the first kernel or success, from which confirm_ms counts */
   int64_t launched_at_ms, active_at_ms, doomed_at_ms, clear_at_ms;
   int64_t kernels_ms, kernels_at_peak_ms; /* time with kernels running: in all, and up to the last new peak */
   uint64_t host_mark_bytes;

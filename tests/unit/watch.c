@@ -72,6 +72,16 @@ TEST(a_confirming_trial_outlasts_settling_and_the_success_regex) {
                    BF_TIMED_OUT);
 }
 
+static void load_then_train(bf_pulse *pulse) { pulse->launches += pulse->ms >= 100000; }
+
+TEST(loading_is_no_part_of_a_confirmation) {
+  assert_int_equal(play((bf_rules){.settle_ms = 20000, .confirm_ms = 60000}, load_then_train), BF_CONFIRMED);
+  assert_int_equal(watch.last.ms, 160000);
+  assert_int_equal(play((bf_rules){.settle_ms = 20000, .confirm_ms = 60000}, compile_then_train),
+                   BF_CONFIRMED);
+  assert_true(watch.last.ms > 317000);
+}
+
 TEST(a_timeline_of_any_length_keeps_its_peak_at_the_right_time) {
   uint64_t seed = 7;
   for (int round = 0; round < 200; round++) {
@@ -97,6 +107,7 @@ int main(void) {
       cmocka_unit_test(ten_idle_seconds_after_a_refusal_end_the_trial_and_strict_sooner),
       cmocka_unit_test(settling_waits_out_a_passing_refusal),
       cmocka_unit_test(a_confirming_trial_outlasts_settling_and_the_success_regex),
+      cmocka_unit_test(loading_is_no_part_of_a_confirmation),
       cmocka_unit_test(a_timeline_of_any_length_keeps_its_peak_at_the_right_time),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
