@@ -41,22 +41,23 @@ const bf_message bf_messages[] = {
     {BF_SAID_FATAL, "CUDA_ERROR_OUT_OF_MEMORY"},                                   /* driver API */
     {BF_SAID_FATAL, "Out of GPU memory"},                                          /* CUDA.jl */
     {BF_SAID_FATAL, "TDRV:*Failed to allocate"},                                   /* AWS Neuron */
-    {BF_SAID_HOST, "DefaultCPUAllocator: can't allocate memory"},                  /* PyTorch */
-    {BF_SAID_HOST, "DefaultCPUAllocator: not enough memory"},                      /* PyTorch */
-    {BF_SAID_HOST, "std::bad_alloc"},                                              /* C++ */
-    {BF_SAID_HOST, "MemoryError"},                                                 /* Python */
-    {BF_SAID_HOST, "is killed by signal: Bus error"},                              /* PyTorch loader */
-    {BF_SAID_HOST, "unable to write to file </torch_*No space left on device"},    /* PyTorch loader */
-    {BF_SAID_HOST, "unable to allocate shared memory*No space left on device"},    /* PyTorch loader */
-    {BF_SAID_SUSPECT, "Unable to find a valid cuDNN algorithm"},                   /* PyTorch */
-    {BF_SAID_SUSPECT, "unable to find an engine"},                                 /* PyTorch */
-    {BF_SAID_SUSPECT, "CUDNN_STATUS_NOT_SUPPORTED"},                               /* cuDNN */
-    {BF_SAID_SUSPECT, "CUFFT_INTERNAL_ERROR"},                                     /* cuFFT */
-    {BF_SAID_SUSPECT, "CUSOLVER_STATUS_INTERNAL_ERROR"},                           /* cuSOLVER */
-    {BF_SAID_SUSPECT, "unhandled cuda error"},                                     /* NCCL */
-    {BF_SAID_KILLED, "is killed by signal: Killed"},                               /* PyTorch loader */
-    {BF_SAID_KILLED, "Signal 9 (SIGKILL)"},                                        /* torchrun */
-    {BF_SAID_KILLED, "exited on signal 9"},                                        /* mpirun */
+    {BF_SAID_SUSPECT, "OutOfMemoryError"}, /* the bare name, which is not Python's MemoryError */
+    {BF_SAID_HOST, "DefaultCPUAllocator: can't allocate memory"},               /* PyTorch */
+    {BF_SAID_HOST, "DefaultCPUAllocator: not enough memory"},                   /* PyTorch */
+    {BF_SAID_HOST, "std::bad_alloc"},                                           /* C++ */
+    {BF_SAID_HOST, "MemoryError"},                                              /* Python */
+    {BF_SAID_HOST, "is killed by signal: Bus error"},                           /* PyTorch loader */
+    {BF_SAID_HOST, "unable to write to file </torch_*No space left on device"}, /* PyTorch loader */
+    {BF_SAID_HOST, "unable to allocate shared memory*No space left on device"}, /* PyTorch loader */
+    {BF_SAID_SUSPECT, "Unable to find a valid cuDNN algorithm"},                /* PyTorch */
+    {BF_SAID_SUSPECT, "unable to find an engine"},                              /* PyTorch */
+    {BF_SAID_SUSPECT, "CUDNN_STATUS_NOT_SUPPORTED"},                            /* cuDNN */
+    {BF_SAID_SUSPECT, "CUFFT_INTERNAL_ERROR"},                                  /* cuFFT */
+    {BF_SAID_SUSPECT, "CUSOLVER_STATUS_INTERNAL_ERROR"},                        /* cuSOLVER */
+    {BF_SAID_SUSPECT, "unhandled cuda error"},                                  /* NCCL */
+    {BF_SAID_KILLED, "is killed by signal: Killed"},                            /* PyTorch loader */
+    {BF_SAID_KILLED, "Signal 9 (SIGKILL)"},                                     /* torchrun */
+    {BF_SAID_KILLED, "exited on signal 9"},                                     /* mpirun */
 };
 const size_t bf_message_count = BF_COUNT(bf_messages);
 

@@ -36,6 +36,7 @@ TEST(a_harmless_line_overrides_the_fatal_fragment_in_it) {
 }
 
 TEST(pytorchs_error_is_of_the_device_although_its_name_ends_like_pythons) {
+  assert_int_equal(bf_message_in("module 'torch' has no attribute 'OutOfMemoryError'"), BF_SAID_SUSPECT);
   assert_int_equal(bf_message_in("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate"),
                    BF_SAID_FATAL);
 }
