@@ -29,7 +29,7 @@ bool bf_file_finish(FILE *file, const char *path, bf_error *error) {
 
 bool bf_file_copy(FILE *source, const char *path, bf_error *error) {
   char chunk[BUFSIZ];
-  FILE *file = source && !fseeko(source, 0, SEEK_SET) ? fopen(path, "we") : NULL;
+  FILE *file = !fseeko(source, 0, SEEK_SET) ? fopen(path, "we") : NULL;
   for (size_t size; file && (size = fread(chunk, 1, sizeof chunk, source));) fwrite(chunk, 1, size, file);
   return bf_file_finish(file, path, error);
 }

@@ -13,7 +13,7 @@ bool bf_file_check(const char *option, const char *path, bf_error *error);
 /* Closes a file that was written, or NULL from a failed fopen. */
 bool bf_file_finish(FILE *file, const char *path, bf_error *error);
 
-/* Writes to `path` all that `source` holds, which may be NULL from a failed tmpfile. */
+/* Writes to `path` all that `source` holds. */
 bool bf_file_copy(FILE *source, const char *path, bf_error *error);
 
 /* TMPDIR, or the system's. */

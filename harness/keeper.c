@@ -39,9 +39,9 @@ void bf_signals_hold(void) {
 
 void bf_signals_release(void) { sigprocmask(SIG_SETMASK, &original_mask, NULL); }
 
-int bf_signal_wait(int64_t ms, siginfo_t *info) {
+int bf_signal_wait(int64_t ms) {
   int signal =
-      sigtimedwait(&awaited, info, ms < 0 ? NULL : &(struct timespec){ms / 1000, ms % 1000 * 1000000});
+      sigtimedwait(&awaited, NULL, ms < 0 ? NULL : &(struct timespec){ms / 1000, ms % 1000 * 1000000});
   return signal < 0 || signal == SIGCHLD ? 0 : signal;
 }
 
@@ -59,7 +59,7 @@ bool bf_interrupt_pending(void) {
 
 bool bf_pause(int64_t ms) {
   for (int64_t until_ms = bf_now_ms() + ms; ms > 0; ms = until_ms - bf_now_ms())
-    if (bf_signal_interrupts(bf_signal_wait(ms, NULL))) return false;
+    if (bf_signal_interrupts(bf_signal_wait(ms))) return false;
   return !bf_interrupt_pending();
 }
 
@@ -67,6 +67,13 @@ int64_t bf_now_ms(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* So that `pkill bf-run` spares the one process that can clear up after it. */
+static void rename_process(void) {
+  static const char name[] = "keeper"; /* as long as each command's name */
+  prctl(PR_SET_NAME, name);
+  strncpy(program_invocation_short_name, name, strlen(program_invocation_short_name));
 }
 
 void bf_keeper_start(bf_keeper *keeper, bool foreground, bf_keeper_work *work, void *context) {
@@ -85,6 +92,7 @@ void bf_keeper_start(bf_keeper *keeper, bool foreground, bf_keeper_work *work, v
     bf_outcome_not_started(outcome, BF_EXIT_OUR_FAULT);
   } else if (keeper->pid == 0) {
     if (!foreground) setsid();
+    rename_process();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, CANCEL);
     if (getppid() == parent) work(context, keeper->page);
@@ -120,10 +128,20 @@ int bf_orders_open(void) {
   return signalfd(-1, &orders, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
+/* One sent to the whole process group, as the terminal's are, is waiting here too. To pass it on would
+ * deliver it twice, and many trainers take a second signal for "skip the checkpoint". */
+static bool has_reached(pid_t command, int signal) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  return sigtimedwait(&set, NULL, &(struct timespec){0}) == signal && getpgid(command) == getpgrp();
+}
+
 bool bf_orders_obey(int orders_fd, pid_t command) {
   bool cancelled = false;
   for (struct signalfd_siginfo order; read(orders_fd, &order, sizeof order) > 0;) {
-    if ((int)order.ssi_signo == PASS && command) kill(command, order.ssi_int);
+    if ((int)order.ssi_signo == PASS && command && !has_reached(command, order.ssi_int))
+      kill(command, order.ssi_int);
     cancelled |= (int)order.ssi_signo == CANCEL;
   }
   return cancelled;

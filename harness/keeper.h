@@ -26,7 +26,7 @@ void bf_signals_hold(void);
 void bf_signals_release(void);
 /* The next signal for us to act on or pass on. 0 if a child ended or `ms` passed first; a negative `ms` is no
  * limit. */
-int bf_signal_wait(int64_t ms, siginfo_t *info);
+int bf_signal_wait(int64_t ms);
 bool bf_signal_interrupts(int signal);
 /* Whether one that does is waiting. It goes on waiting. */
 bool bf_interrupt_pending(void);

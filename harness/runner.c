@@ -170,7 +170,8 @@ static bool neighbour_took_memory(const bf_run *run, const bf_outcome *outcome) 
 
 static void read_transcript(trial *t, bf_observed *seen) {
   const bf_transcript *transcript = &t->streams.transcript;
-  bf_streams_drain(&t->streams);
+  /* A command that has ended would have waited for a slow reader. One that we stop would not. */
+  bf_streams_drain(&t->streams, seen->ending == BF_EXITED ? -1 : 0);
   seen->said = transcript->said;
   bf_transcript_tail(transcript, &t->page->outcome.tail);
   t->page->outcome.python = transcript->python;
@@ -197,12 +198,14 @@ static void see_through(trial *t, long kills_before) {
   bool driver_refused = run->devices && bf_meter_read(&t->meter, run->devices, outcome, &seen);
   if (seen.ending != BF_EXITED) read_transcript(t, &seen);
   end_descendants(t);
-  seen.ending == BF_EXITED ? read_transcript(t, &seen) : bf_streams_drain(&t->streams);
+  if (seen.ending == BF_EXITED) read_transcript(t, &seen);
+  bf_streams_drain(&t->streams, 0); /* its parting words, for whoever is listening */
   read_gaps(t->gaps_fd, outcome->gaps, sizeof outcome->gaps);
 
   seen.exit_code = outcome->exit_code;
   seen.signal = outcome->signal;
   seen.kernel_killed = (outcome->exit_code || outcome->signal) && kernel_kills() > kills_before;
+  seen.host_only = outcome->trial.host.budget_bytes && !outcome->device_count;
   seen.simulator_gap = *outcome->gaps;
   seen.under_slurm = !run->devices || getenv("SLURM_JOB_ID") || !strcmp(basename(run->command[0]), "srun");
   seen.crowded_out = driver_refused && ((bf_limits_given(&run->limits) && !run->measuring) ||

@@ -1,13 +1,14 @@
 #include "streams.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CHUNK_BYTES 65536
 /* More than a pipe can hold, and yet an end, should a writer outlive us. */
-#define DRAIN_CHUNKS 64
+#define DRAIN_STEPS 1024
 
 static bool same_file(int one, int other) {
   struct stat a, b;
@@ -40,39 +41,55 @@ void bf_streams_detach(const bf_streams *streams) {
     if (streams->each[i].pipe_fd >= 0) close(streams->each[i].command_fd);
 }
 
-static bool pass_on(int fd, const char *bytes, ssize_t size) {
-  while (fd >= 0 && size) {
-    poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1,
-         -1); /* whoever gave us `fd` may have made it non-blocking */
-    ssize_t written = write(fd, bytes, (size_t)size);
-    if (written < 0) return false;
-    bytes += written;
-    size -= written;
-  }
-  return true;
+static void shut(bf_stream *stream) {
+  close(stream->pipe_fd);
+  stream->pipe_fd = -1;
+  stream->passed = stream->size = 0;
 }
 
+static void take_in(bf_stream *stream, bf_transcript *transcript) {
+  ssize_t size = read(stream->pipe_fd, stream->chunk, sizeof stream->chunk);
+  if (size <= 0) {
+    shut(stream);
+    return;
+  }
+  bf_transcript_feed(transcript, &stream->line, stream->chunk, (size_t)size);
+  stream->size = (size_t)size;
+  stream->passed = stream->onward_fd < 0 ? stream->size : 0;
+}
+
+/* No more than is sure not to block, so that a reader who has stopped cannot stop the watch. If the reader
+ * has gone, closing the pipe tells the command so, as it would have been told without us. */
+static void pass_on(bf_stream *stream) {
+  ssize_t written =
+      write(stream->onward_fd, stream->chunk + stream->passed, MIN(stream->size - stream->passed, PIPE_BUF));
+  if (written < 0)
+    shut(stream);
+  else
+    stream->passed += (size_t)written;
+}
+
+static bool is_passing(const bf_stream *stream) { return stream->passed < stream->size; }
+
 bool bf_streams_pump(bf_streams *streams, int wake_fd, int ms) {
-  struct pollfd ready[] = {{.fd = streams->each[0].pipe_fd, .events = POLLIN},
-                           {.fd = streams->each[1].pipe_fd, .events = POLLIN},
-                           {.fd = wake_fd, .events = POLLIN}};
+  struct pollfd ready[3] = {[2] = {.fd = wake_fd, .events = POLLIN}};
+  for (int i = 0; i < 2; i++) {
+    const bf_stream *stream = &streams->each[i];
+    ready[i] = is_passing(stream) ? (struct pollfd){.fd = stream->onward_fd, .events = POLLOUT}
+                                  : (struct pollfd){.fd = stream->pipe_fd, .events = POLLIN};
+  }
   poll(ready, 3, ms);
   for (int i = 0; i < 2; i++) {
-    if (!ready[i].revents) continue;
-    char chunk[CHUNK_BYTES];
-    ssize_t size = read(ready[i].fd, chunk, sizeof chunk);
-    if (size > 0) bf_transcript_feed(&streams->transcript, &streams->each[i].line, chunk, (size_t)size);
-    /* If the reader has gone, closing the pipe tells the command so, as it would have been told without us.
-     */
-    if (size <= 0 || !pass_on(streams->each[i].onward_fd, chunk, size)) {
-      close(ready[i].fd);
-      streams->each[i].pipe_fd = -1;
-    }
+    if (ready[i].revents && ready[i].events == POLLOUT) pass_on(&streams->each[i]);
+    if (ready[i].revents && ready[i].events == POLLIN) take_in(&streams->each[i], &streams->transcript);
   }
   return ready[0].revents || ready[1].revents;
 }
 
-void bf_streams_drain(bf_streams *streams) {
-  for (int chunks = 0; chunks < DRAIN_CHUNKS && bf_streams_pump(streams, -1, 0);) chunks++;
+void bf_streams_drain(bf_streams *streams, int ms) {
+  for (int steps = 0; steps < DRAIN_STEPS; steps++)
+    if (!bf_streams_pump(streams, -1,
+                         is_passing(&streams->each[0]) || is_passing(&streams->each[1]) ? ms : 0))
+      break;
   for (int i = 0; i < 2; i++) bf_transcript_finish(&streams->transcript, &streams->each[i].line);
 }

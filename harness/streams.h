@@ -13,10 +13,14 @@ typedef struct {
 } bf_route;
 
 typedef struct {
-  struct {
-    int command_fd, pipe_fd, onward_fd; /* -1: none */
-    bf_line_buffer line;
-  } each[2];
+  int command_fd, pipe_fd, onward_fd; /* -1: none */
+  bf_line_buffer line;
+  char chunk[65536];
+  size_t size, passed; /* of the chunk; no more is read until all of it has been passed on */
+} bf_stream;
+
+typedef struct {
+  bf_stream each[2];
   bf_transcript transcript;
 } bf_streams;
 
@@ -28,5 +32,5 @@ void bf_streams_detach(const bf_streams *streams);
 
 /* Waits up to `ms` for output or for `wake_fd`, and takes what has come. Returns whether there was output. */
 bool bf_streams_pump(bf_streams *streams, int wake_fd, int ms);
-/* Takes what is left once the writers are gone. */
-void bf_streams_drain(bf_streams *streams);
+/* Takes what is waiting, giving a slow reader `ms` at a time; -1 is for as long as it needs. */
+void bf_streams_drain(bf_streams *streams, int ms);

@@ -1,5 +1,6 @@
 #include "terminal.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +16,9 @@ static bool live, coloured, live_line_shown;
 
 void bf_terminal_open(const char *program) {
   const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
+  /* A standard stream that was closed must not become the first file that we open. */
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
   program_name = program;
   live = isatty(STDERR_FILENO) && !(term && !strcmp(term, "dumb"));
   coloured = live && !(no_color && *no_color);

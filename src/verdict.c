@@ -36,7 +36,7 @@ bf_judgement bf_judge(const bf_observed *seen, const bf_rules *rules) {
   bool crashed = died_of(seen, SIGSEGV) || died_of(seen, SIGBUS) || died_of(seen, SIGABRT);
   bool killed = seen->kernel_killed && (died_of(seen, SIGKILL) || (failed && seen->said & BF_SAID_KILLED));
   bool believed = failed || seen->refused; /* a run that went well may merely have quoted a message */
-  bf_limit memory = seen->refused ? seen->refused : BF_LIMIT_DEVICE;
+  bf_limit memory = seen->refused ? seen->refused : seen->host_only ? BF_LIMIT_HOST : BF_LIMIT_DEVICE;
   unsigned said = seen->said;
 
   /* The first row that applies. */

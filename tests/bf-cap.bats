@@ -53,6 +53,29 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M "$@"; }
   assert_equal "$status" 7
 }
 
+@test "a signal to the whole process group arrives once" {
+  setsid bf-cap -q --simulate -- python3 -c '
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+open("ready", "w")
+signal.sigwait([signal.SIGTERM])
+exit(signal.sigtimedwait([signal.SIGTERM], 0.5) is not None)' 3>&- &
+  wait_for test -e ready
+  kill -TERM -- -$!
+  wait $!
+}
+
+@test "a signal that the command survives does not hide its running out" {
+  cap --report r.json -- sh -c 'trap "" HUP; kill -HUP "$(ps -o ppid= -p $PPID | tr -d " ")"; actor need 200M'
+  assert_json r.json '.verdict == "oom"'
+}
+
+@test "a reader that has stopped neither holds up the time-out, nor loses what a finished command wrote" {
+  bf-cap -q --simulate --timeout 200ms --report r.json -- yes | wait_for test -s r.json
+  assert_json r.json '.ending == "timed_out"'
+  bf-cap -q --simulate --report r.json -- seq 20000 | { sleep 0.3 && cmp - <(seq 20000); }
+}
+
 @test "a command's death by a signal is its own" {
   run python3 -c 'import subprocess; print(subprocess.call(["bf-cap", "-q", "--simulate", "sh", "-c", "kill -TERM $$"]))'
   assert_output -15

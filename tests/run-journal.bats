@@ -42,6 +42,23 @@ logged=(sh -c 'echo <> >>ran; if test "$(wc -l <ran)" = "$STOP_AT"; then touch s
   assert_answer 100
 }
 
+@test "a fit that was cut short is run again if it would now be given longer" {
+  local late_peak=(--min 96 --max 100 --journal j --resume -- actor need '<>M' run 1000 try 4M)
+  search --settle 50ms --confirm 100ms "${late_peak[@]}"
+  assert_answer 100
+  cp j short
+  for patience in --confirm=full --settle=off; do
+    cp short j
+    search --settle 50ms "$patience" "${late_peak[@]}"
+    assert_answer 96
+  done
+}
+
+@test "with standard error closed, the journal still holds only trials" {
+  bf-run --simulate --budget 100M --journal j -- actor need '<>M' 2>&-
+  assert_json <(jq -s . j) 'all(.format == 1)'
+}
+
 @test "a journal from another command or budget is refused, and left as it is" {
   search --journal j -- actor need '<>M'
   cp j before
@@ -49,8 +66,6 @@ logged=(sh -c 'echo <> >>ran; if test "$(wc -l <ran)" = "$STOP_AT"; then touch s
   assert_refused "another command"
   search --journal j --resume --budget 99M -- actor need '<>M'
   assert_refused "another --budget"
-  search --journal j --resume --strategy halve --max 100 -- actor need '<>M'
-  assert_refused "another --strategy"
   search --journal j -- actor need '<>M'
   assert_refused "add --resume"
   cmp j before

@@ -81,6 +81,14 @@ edge() { search --min 100 --max 101 --strategy bisect --launcher ./launch "$@"; 
   assert_refused "more than the 79.2 GiB free"
 }
 
+@test "nodes whose cards differ are not searched as one" {
+  on_shared_gpu
+  unset BF_SIM_STATE
+  launcher 'test -e second && BF_SIM_CARD=l4; touch second; exec "$@"'
+  run --separate-stderr bf-run --launcher ./launch -- actor need '<>M'
+  assert_refused "a budget of 14.6 GiB and another of 22.0 GiB"
+}
+
 @test "a launcher that returns at once has measured nothing" {
   launcher 'echo Submitted batch job 7'
   edge -- actor need '<>M'

@@ -30,6 +30,8 @@ load searching
 --simulate=99|from 1 to 16
 --strategy fast|use auto, bisect, halve or predict
 --strategy halve|add --max N
+--strategy halve --max 8 --jobs 2|could finish it twice
+--journal same --html same|overwrite one another
 --factor-up 1|must be above 1
 --timeout soon|is not a duration
 --tolerance 5|did you mean 5%?

@@ -128,6 +128,43 @@ load searching
   assert_equal "$(cat kept)" finished
 }
 
+@test "the run that halve ends with keeps its folder" {
+  TMPDIR=$PWD search --strategy halve --max 200 -- sh -c 'echo <> >"$BF_TRIAL_DIR/model"; actor need <>M'
+  assert_said "are kept in $PWD/.batchfit-"
+  assert_equal "$(cat .batchfit-*/trial/model)" 100
+}
+
+@test "--output never keeps a run that was later disproved" {
+  echo old >kept
+  search --max 1 --success-regex stepped --confirm full --output kept -- actor need '<>M' say stepped sleep 1000 need 1G
+  assert_failure 1
+  assert_equal "$(cat kept)" old
+}
+
+@test "one card's failures say nothing of the next card" {
+  run --separate-stderr bf-run --simulate --gpu t4,l4 --any-failure -- sh -c 'test "$BF_SIM_CARD" = l4 && actor need <>G'
+  assert_failure 1
+  assert_output $'t4\t-\nl4\t21'
+}
+
+@test "a budget that leaves the driver no room says what to do" {
+  search --budget 100% --min 81000 -- actor need '<>M'
+  assert_failure 4
+  assert_said "take some too (527 MiB); give a smaller --budget, or none"
+}
+
+@test "an answer at --max warns if the value made no difference, or a tied value is 0" {
+  search --max 500 --let ACC=64/BATCH -- actor need 5M say '<>'
+  assert_answer 500
+  assert_said "memory did not grow with BATCH"
+  assert_said "ACC rounds to 0"
+}
+
+@test "with only a host budget, what --oom-regex finds is of the host" {
+  search --json --host-budget 100M --oom-regex nomem -- sh -c 'test <> -lt 20 || echo nomem'
+  assert_result '.value == 19 and .limit == "host"'
+}
+
 @test "predict estimates for a budget larger than the card, and says that it is unproven" {
   search --json --strategy predict --budget 200G --let M=64BATCH -- actor need 2G need '{M}M'
   assert_success

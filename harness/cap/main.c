@@ -63,17 +63,17 @@ static void run_passing_signals(bf_run *run, bf_outcome *outcome) {
   bool interrupted = false;
   bf_signals_hold();
   bf_keeper_start(&keeper, true, bf_runner_work, run);
-  for (siginfo_t info;;) {
-    bool done = bf_keeper_done(&keeper);
-    int signal = bf_signal_wait(done ? 0 : -1, &info);
+  for (bool done = false; !done;) {
+    done = bf_keeper_done(&keeper);
+    int signal = bf_signal_wait(done ? 0 : -1);
     interrupted |= bf_signal_interrupts(signal);
-    /* One from the terminal has reached the command already. */
-    if (signal && info.si_code != SI_KERNEL) bf_keeper_pass(&keeper, signal);
-    if (done) break;
+    if (signal) bf_keeper_pass(&keeper, signal);
   }
   *outcome = keeper.page->outcome;
   bf_keeper_close(&keeper);
-  if (interrupted && outcome->ending == BF_EXITED)
+  /* How a command leaves when it is asked to shows nothing, but a refusal does. */
+  bool ran_out = outcome->trial.verdict == BF_OOM && outcome->failure.memory && !run->rules.any_failure;
+  if (interrupted && outcome->ending == BF_EXITED && !ran_out)
     bf_outcome_rule(outcome, &(bf_observed){.ending = BF_CANCELLED}, &run->rules);
 }
 

@@ -1,6 +1,7 @@
 #include "attempt.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,11 @@
 #include <unistd.h>
 
 #include "../files.h"
+#include "../terminal.h"
 #include "batchfit/text.h"
 #include "launcher.h"
+
+#define TRIAL_FOLDER "trial"
 
 /* The lane's entry of CUDA_VISIBLE_DEVICES; without that variable, its number. */
 static void choose_device(size_t lane) {
@@ -32,7 +36,7 @@ static void export(const bf_attempt *attempt, const bf_bindings *bindings, const
 
 static bool run_in(bf_attempt *attempt, const char *home, bf_keeper_page *page) {
   bf_error *error = &page->outcome.error;
-  char *folder BF_FREED = bf_text_format("%s/trial", home),
+  char *folder BF_FREED = bf_text_format("%s/" TRIAL_FOLDER, home),
                *reports BF_FREED = bf_text_format("%s/reports", home);
   char *port BF_FREED = bf_text_format("%d", attempt->port);
   if (mkdir(folder, S_IRWXU) || mkdir(reports, S_IRWXU))
@@ -64,7 +68,13 @@ static void work(void *context, bf_keeper_page *page) {
                                        parent, strerror(errno));
   if (!made || !run_in(attempt, home, page)) bf_outcome_not_started(&page->outcome, BF_EXIT_OUR_FAULT);
   bf_templates_remove(&attempt->recipe->templates);
-  if (made) bf_folder_remove(home);
+  /* The run that halve ends with is the real one, and what it saved is what the user came for. */
+  char *folder BF_FREED = bf_text_format("%s/" TRIAL_FOLDER, home);
+  bool real = attempt->options->plan.strategy == BF_STRATEGY_HALVE && page->outcome.trial.verdict == BF_FITS;
+  if (real && rmdir(folder))
+    bf_say("the files of the run at %" PRId64 " are kept in %s", attempt->step.value, folder);
+  else if (made)
+    bf_folder_remove(home);
 }
 
 /* Returns a socket that holds the port, so that the next call gets another. Nothing listens on it. */

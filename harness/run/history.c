@@ -17,13 +17,13 @@ bf_record *bf_history_add(bf_history *history, const bf_record *record) {
   return history->records[place] = memcpy(grown(NULL, 1, sizeof *record), record, sizeof *record);
 }
 
-bf_outcome *bf_history_find(const bf_history *history, const bf_card *card, int64_t value,
-                            bf_verdict verdict) {
+bf_record *bf_history_find(const bf_history *history, const bf_card *card, int64_t value,
+                           bf_verdict verdict) {
   for (size_t i = history->count; i--;) {
     bf_record *record = history->records[i];
     if (record->card == card && !record->probe && history->trials[i].value == value &&
         history->trials[i].verdict == verdict)
-      return &record->outcome;
+      return record;
   }
   return NULL;
 }

@@ -1,12 +1,16 @@
 /* The trials so far, of every card. The search sees `trials`; the reports see `records`. */
 #pragma once
 
+#include <stdio.h>
+
 #include "batchfit/cards.h"
 #include "batchfit/outcome.h"
 
 typedef struct {
   const bf_card *card; /* whose search ran it; NULL without --gpu */
   bool probe;          /* it ran under another budget than that search's, only to measure */
+  int64_t patience_ms; /* the --settle or --confirm that it ran under */
+  FILE *output;        /* with --output, if it fitted and is not from the journal */
   bf_outcome outcome;
 } bf_record;
 
@@ -20,5 +24,4 @@ typedef struct {
 bf_record *bf_history_add(bf_history *history, const bf_record *record);
 
 /* The card's last trial of this value and verdict that was no probe, or NULL. */
-bf_outcome *bf_history_find(const bf_history *history, const bf_card *card, int64_t value,
-                            bf_verdict verdict);
+bf_record *bf_history_find(const bf_history *history, const bf_card *card, int64_t value, bf_verdict verdict);

@@ -14,15 +14,37 @@ bf_bracket bf_inquiry_bracket(const bf_inquiry *inquiry) {
   return bf_search_bracket(&inquiry->plan, history->trials, history->count);
 }
 
-void bf_inquiry_pin_budget(bf_inquiry *inquiry) {
+void bf_inquiry_learn(bf_inquiry *inquiry) {
   const bf_history *history = &inquiry->shared->history;
-  if (bf_limits_budget(&inquiry->limits, NULL)) return;
-  for (size_t i = 0; i < history->count; i++) {
-    if (history->records[i]->probe || !history->trials[i].device.budget_bytes) continue;
-    inquiry->plan.budget_bytes = history->trials[i].device.budget_bytes;
-    inquiry->plan.room_bytes = MAX(inquiry->plan.room_bytes, inquiry->plan.budget_bytes);
-    return;
+  bf_search_plan *plan = &inquiry->plan;
+  const bf_outcome *first = NULL;
+  for (size_t i = 0; !first && i < history->count; i++)
+    if (!history->records[i]->probe && history->records[i]->outcome.device_count)
+      first = &history->records[i]->outcome;
+  if (!first || bf_limits_budget(&inquiry->limits, NULL)) return;
+
+  /* A budget that depends on the device (its free memory, or a share of it) stays what it first was. */
+  plan->budget_bytes = first->trial.device.budget_bytes;
+  plan->room_bytes = MAX(plan->room_bytes, plan->budget_bytes);
+  /* If it is all that was free, the driver's own memory comes out of it. */
+  if (!bf_limits_given(&inquiry->limits) && !bf_size_given(inquiry->limits.headroom))
+    plan->context_bytes = first->devices->outside_bytes;
+}
+
+/* Lanes take the devices in order, and must all give the same answer, so they get the least of their budgets.
+ * A lone trial may use any device, so where those differ the first trial must tell. */
+static void plan_budget(const bf_inquiry *inquiry, size_t lanes, bf_search_plan *plan) {
+  const bf_devices *devices = &inquiry->devices;
+  uint64_t least = UINT64_MAX, most = 0, least_free = UINT64_MAX;
+  for (size_t i = 0; i < (lanes > 1 ? MIN(lanes, devices->count) : devices->count); i++) {
+    least = MIN(least, bf_limits_budget(&inquiry->limits, &devices->list[i]));
+    most = MAX(most, bf_limits_budget(&inquiry->limits, &devices->list[i]));
+    least_free = MIN(least_free, devices->list[i].free_bytes);
   }
+  if (lanes == 1 && least != most) return;
+  plan->budget_bytes = least;
+  plan->room_bytes = least_free - MIN(least_free / 4, SPARE_BYTES);
+  if (least <= bf_roomiest(devices)->free_bytes) plan->room_bytes = MAX(plan->room_bytes, least);
 }
 
 bool bf_inquiry_plan(bf_inquiry *inquiry, bf_error *error) {
@@ -32,22 +54,10 @@ bool bf_inquiry_plan(bf_inquiry *inquiry, bf_error *error) {
   *plan = options->plan;
   plan->context_bytes = bf_limits_context(&inquiry->limits);
   plan->host_budget_bytes = bf_host_budget(&inquiry->limits);
-
-  /* Lanes take the devices in order, and must all give the same answer. A lone trial may use any. */
-  uint64_t least = UINT64_MAX, most = 0, least_free = UINT64_MAX;
-  for (size_t i = 0; i < devices->count && (options->jobs == 1 || i < (size_t)options->jobs); i++) {
-    least = MIN(least, bf_limits_budget(&inquiry->limits, &devices->list[i]));
-    most = MAX(most, bf_limits_budget(&inquiry->limits, &devices->list[i]));
-    least_free = MIN(least_free, devices->list[i].free_bytes);
-  }
   if (inquiry->shared->launcher)
     plan->budget_bytes = plan->room_bytes = bf_limits_budget(&inquiry->limits, NULL);
-  if (devices->count && (least == most || options->jobs > 1)) {
-    uint64_t room_bytes = least_free - MIN(least_free / 4, SPARE_BYTES);
-    plan->budget_bytes = least;
-    plan->room_bytes = least <= bf_roomiest(devices)->free_bytes ? MAX(room_bytes, least) : room_bytes;
-  }
-  bf_inquiry_pin_budget(inquiry);
+  if (devices->count) plan_budget(inquiry, (size_t)options->jobs, plan);
+  bf_inquiry_learn(inquiry);
   if (!devices->count || plan->strategy == BF_STRATEGY_PREDICT ||
       plan->budget_bytes <= bf_roomiest(devices)->free_bytes)
     return true;

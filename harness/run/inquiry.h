@@ -27,9 +27,8 @@ typedef struct {
  * there. */
 bool bf_inquiry_plan(bf_inquiry *inquiry, bf_error *error);
 
-/* A budget that depends on the device (its free memory, or a share of it) becomes the first that a trial had.
- */
-void bf_inquiry_pin_budget(bf_inquiry *inquiry);
+/* Fills in what the plan can know only from trials. */
+void bf_inquiry_learn(bf_inquiry *inquiry);
 
 typedef enum { BF_INQUIRY_ENDED, BF_INQUIRY_INTERRUPTED, BF_INQUIRY_IMPOSSIBLE } bf_inquiry_status;
 

@@ -27,11 +27,10 @@ static json_t *digest(const char *bytes, size_t size) {
   return json_integer((json_int_t)result.hash);
 }
 
-/* Each key but the first is the name of an option. The range may change, and so may the strategy, except that
- * halve's trials run to their end, which no other's stand for. */
+/* Each key but the first is the name of an option. The range and the strategy may change. */
 static json_t *describe_search(const bf_options *options, const bf_recipe *recipe) {
-  static const char *const as_given[] = {"spill-managed", "strict",        "any-failure",
-                                         "oom-regex",     "success-regex", "output"};
+  static const char *const as_given[] = {"spill-managed", "strict", "any-failure", "oom-regex",
+                                         "success-regex"};
   const bf_limits *limits = &options->limits;
   json_t *lets = json_array(), *templates = json_array(), *cards = json_array();
   for (size_t i = 0; i < options->lets.count; i++)
@@ -47,9 +46,16 @@ static json_t *describe_search(const bf_options *options, const bf_recipe *recip
                 "headroom", size_json(limits->headroom), "simulate", (json_int_t)limits->simulated_devices);
   for (size_t i = 0; i < BF_COUNT(as_given); i++)
     json_object_set_new(search, as_given[i], bf_json_text(bf_option_given(options, as_given[i])));
-  json_object_set_new(search, "strategy",
-                      bf_json_text(options->plan.strategy == BF_STRATEGY_HALVE ? "halve" : NULL));
   return search;
+}
+
+/* A trial that we stopped as fitting stands only if we would not now let it run for longer. */
+static bool still_stands(const bf_options *options, const bf_record *record) {
+  const bf_trial *trial = &record->outcome.trial;
+  int64_t wanted_ms = trial->confirming ? options->rules.confirm_ms : options->rules.settle_ms;
+  if (!trial->cut_short) return trial->verdict == BF_FITS || trial->verdict == BF_OOM;
+  if (options->plan.strategy == BF_STRATEGY_HALVE) return false;
+  return record->outcome.ending == BF_MATCHED || (wanted_ms && wanted_ms <= record->patience_ms);
 }
 
 static bool replay(const bf_journal *journal, const char *line, size_t number, bf_history *history,
@@ -57,14 +63,14 @@ static bool replay(const bf_journal *journal, const char *line, size_t number, b
   static bf_record record;
   json_auto_t *json = json_loads(line, 0, NULL);
   json_t *search = NULL, *card = NULL, *expected;
-  json_int_t value = 0;
+  json_int_t value = 0, patience_ms = 0;
   int confirming = 0, probe = 0;
   const char *key;
   if (json_integer_value(json_object_get(json, "format")) > BF_REPORT_FORMAT)
     return bf_fail(error, "%.300s was written by a newer batchfit; upgrade, or name another journal",
                    journal->path);
-  if (json_unpack(json, "{sI so sb sb so}", "value", &value, "gpu", &card, "confirming", &confirming, "probe",
-                  &probe, "search", &search) ||
+  if (json_unpack(json, "{sI so sb sb sI so}", "value", &value, "gpu", &card, "confirming", &confirming,
+                  "probe", &probe, "patience_ms", &patience_ms, "search", &search) ||
       value < 1 || value > BF_VALUE_LIMIT || !bf_report_read(json, &record.outcome))
     return bf_fail(error, "line %zu of %.300s is not a trial; mend it, or name another journal", number,
                    journal->path);
@@ -76,10 +82,10 @@ static bool replay(const bf_journal *journal, const char *line, size_t number, b
   }
   record.card = json_is_string(card) ? bf_card_named(json_string_value(card)) : NULL;
   record.probe = probe;
+  record.patience_ms = patience_ms;
   record.outcome.trial.value = value;
   record.outcome.trial.confirming = confirming;
-  if (record.outcome.trial.verdict == BF_FITS || record.outcome.trial.verdict == BF_OOM)
-    bf_history_add(history, &record);
+  if (still_stands(journal->options, &record)) bf_history_add(history, &record);
   return true;
 }
 
@@ -104,7 +110,8 @@ static bool replay_all(const bf_journal *journal, bf_history *history, bf_error 
 bool bf_journal_open(bf_journal *journal, const bf_options *options, const bf_recipe *recipe,
                      bf_history *history, bf_error *error) {
   if (!options->journal) return true;
-  *journal = (bf_journal){options->journal, fopen(options->journal, "a+e"), describe_search(options, recipe)};
+  *journal = (bf_journal){options, options->journal, fopen(options->journal, "a+e"),
+                          describe_search(options, recipe)};
   struct stat status;
   if (!journal->file || fstat(fileno(journal->file), &status))
     return bf_fail(error, "--journal %.300s cannot be opened: %s; name another file", journal->path,
@@ -124,10 +131,11 @@ bool bf_journal_open(bf_journal *journal, const bf_options *options, const bf_re
 bool bf_journal_add(const bf_journal *journal, bf_record *record, bf_error *error) {
   if (!journal->path) return true;
   const bf_trial *trial = &record->outcome.trial;
-  json_auto_t *line =
-      json_pack("{si sI ss? sb sb sO}", "format", BF_REPORT_FORMAT, "value", (json_int_t)trial->value, "gpu",
-                record->card ? record->card->name : NULL, "confirming", trial->confirming, "probe",
-                record->probe, "search", journal->search);
+  json_auto_t *line = json_pack("{si sI ss? sb sb sI sO}", "format", BF_REPORT_FORMAT, "value",
+                                (json_int_t)trial->value, "gpu", record->card ? record->card->name : NULL,
+                                "confirming", trial->confirming, "probe", record->probe, "patience_ms",
+                                (json_int_t)(record->outcome.trial.cut_short ? record->patience_ms : 0),
+                                "search", journal->search);
   json_object_update_new(line, bf_report_write(&record->outcome));
   FILE *file = journal->file;
   return (!fseeko(file, 0, SEEK_END) && !json_dumpf(line, file, BF_JSON_FLAGS) && fputc('\n', file) != EOF &&

@@ -8,6 +8,7 @@
 #include "recipe.h"
 
 typedef struct {
+  const bf_options *options;
   const char *path; /* NULL: there is no journal */
   FILE *file;
   json_t *search;

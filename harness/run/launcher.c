@@ -70,7 +70,10 @@ static size_t gather(const char *reports, bf_outcome *whole) {
       memset(&part, 0, sizeof part);
       bf_outcome_rule(&part, &(bf_observed){.ending = BF_LOST}, &(bf_rules){0});
     }
-    count++ ? bf_outcome_merge(whole, &part) : (void)(*whole = part);
+    if (count++)
+      bf_outcome_merge(whole, &part);
+    else
+      *whole = part;
   }
   if (folder) closedir(folder);
   return count;
@@ -102,14 +105,13 @@ void bf_launcher_run(char *const launcher[], const bf_options *options, const bf
   bf_runner_work(&launch, page);
   if (own->ending == BF_NOT_STARTED) return;
 
+  /* `own` is how the launcher itself ended. It stands only where it knows more than the nodes. */
   bool reported = gather(reports, &nodes), failed = own->exit_code || own->signal;
-  bool killed_for_memory =
-      own->trial.limit == BF_LIMIT_HOST && (!reported || nodes.trial.verdict == BF_INCONCLUSIVE);
-  if (reported && nodes.trial.verdict == BF_OOM) {
-    *own = nodes;
-  } else if (own->ending == BF_CANCELLED || killed_for_memory) {
-    return;
-  } else if (reported && !(failed && nodes.trial.verdict == BF_FITS && !nodes.trial.cut_short)) {
+  bf_verdict verdict = reported ? nodes.trial.verdict : BF_INCONCLUSIVE;
+  bool killed_for_memory = own->trial.limit == BF_LIMIT_HOST && verdict == BF_INCONCLUSIVE;
+  bool some_node_is_missing = !reported || (failed && verdict == BF_FITS && !nodes.trial.cut_short);
+  if (killed_for_memory || (own->ending == BF_CANCELLED && verdict != BF_OOM)) return;
+  if (!some_node_is_missing) {
     if (!nodes.tail.count) nodes.tail = own->tail;
     *own = nodes;
   } else if (failed) {

@@ -34,8 +34,8 @@ static void print_answer(const bf_result *result) {
     json_dumpf(json, stdout, BF_JSON_FLAGS);
     putchar('\n');
   } else if (options->cards.count > 1) {
-    printf("%s\t", result->inquiry->limits.card->name);
-    value ? printf("%" PRId64 "\n", value) : puts("-");
+    char *number BF_FREED = bf_text_format("%" PRId64, value);
+    printf("%s\t%s\n", result->inquiry->limits.card->name, value ? number : "-");
   } else if (value) {
     printf("%" PRId64 "\n", value);
   }
@@ -60,9 +60,11 @@ static int search(bf_inquiry *inquiry, bf_result *result) {
   if (status == BF_INQUIRY_IMPOSSIBLE) return refuse(&error);
   if (status == BF_INQUIRY_INTERRUPTED) {
     int64_t best = bf_inquiry_bracket(inquiry).largest_fit;
-    best ? bf_say("interrupted; the best so far is %" PRId64 "%s", best,
-                  inquiry->limits.simulated_devices ? " (simulated)" : "")
-         : bf_say("interrupted");
+    if (best)
+      bf_say("interrupted; the best so far is %" PRId64 "%s", best,
+             inquiry->limits.simulated_devices ? " (simulated)" : "");
+    else
+      bf_say("interrupted");
     return BF_EXIT_INTERRUPTED;
   }
   *result = bf_result_of(inquiry);
@@ -96,6 +98,8 @@ int main(int argc, char **argv) {
   } while (results[done++].exit_code != BF_EXIT_COMMAND_FAILED && done < count);
 
   if (count > 1 && !options->quiet) bf_summary_table(results, done);
+  if (!exit_code && results->output && !bf_file_copy(results->output, options->output, &error))
+    return refuse(&error);
   if (options->html && !write_page(options->html, results, done, &error)) return refuse(&error);
   return bf_file_finish(stdout, "standard output", &error) ? exit_code : refuse(&error);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "../devices.h"
 #include "../explain.h"
@@ -51,6 +52,24 @@ static void state_conclusion(bf_result *result) {
              step->kind == BF_STEP_ENOUGH ? "; the values between were not tried" : "");
 }
 
+/* What is amiss with the values themselves, whatever the trials showed. */
+static void find_odd_values(bf_result *result) {
+  const bf_inquiry *inquiry = result->inquiry;
+  const bf_model *model = &result->model;
+  bf_axes axes = inquiry->shared->recipe.axes;
+  if (result->exit_code != BF_EXIT_ANSWER) return;
+  if (inquiry->step.limit == BF_LIMIT_MAX && model->known && model->bytes_per_unit <= 0 &&
+      model->bytes_per_unit_squared <= 0)
+    bf_add_warning(result->warnings, "memory did not grow with %s; check that the command uses it",
+                   axes.entries[0].name);
+  bool bound = bf_axes_bind(&axes, inquiry->step.value, &(bf_bindings){0}, &(bf_error){0});
+  for (size_t i = 1; bound && i < axes.count; i++)
+    if (!strcmp(axes.entries[i].text, "0"))
+      bf_add_warning(result->warnings,
+                     "%s rounds to 0 at the answer; bound the search with --max or --divisor-of",
+                     axes.entries[i].name);
+}
+
 static void find_weaknesses(bf_result *result) {
   const bf_inquiry *inquiry = result->inquiry;
   const bf_outcome *fit = result->fit;
@@ -77,6 +96,13 @@ static void find_weaknesses(bf_result *result) {
                    "memory kept growing from step to step at %" PRId64
                    "; that looks like a leak, which a smaller value only delays",
                    ended->trial.value);
+  if (result->trouble && result->trouble->failure.by_driver)
+    bf_add_warning(
+        warnings,
+        "the card ran out before the budget did, since the driver and its neighbours take some too (%s); give a smaller --budget, or none",
+        bf_format_bytes(result->trouble->devices->outside_bytes).text);
+  if (fit && !result->output && inquiry->shared->options.output)
+    bf_add_warning(warnings, "the output of its trial is no longer at hand, so --output is left as it was");
   if (inquiry->step.hole)
     bf_add_warning(warnings,
                    "%" PRId64
@@ -122,10 +148,12 @@ static const bf_outcome *survey(bf_result *result) {
 
 bf_result bf_result_of(const bf_inquiry *inquiry) {
   const bf_history *history = &inquiry->shared->history;
+  bf_record *fit = bf_history_find(history, inquiry->limits.card, inquiry->step.value, BF_FITS);
   bf_result result = {.inquiry = inquiry,
                       .warnings = json_array(),
                       .simulated = inquiry->limits.simulated_devices,
-                      .fit = bf_history_find(history, inquiry->limits.card, inquiry->step.value, BF_FITS)};
+                      .fit = fit ? &fit->outcome : NULL,
+                      .output = fit ? fit->output : NULL};
   const bf_outcome *simulated = survey(&result);
   if (result.fit) result.capped = result.fit->measured;
   if (result.capped)
@@ -136,6 +164,7 @@ bf_result bf_result_of(const bf_inquiry *inquiry) {
   if (result.exit_code == BF_EXIT_ANSWER)
     result.line = bf_recipe_line(&inquiry->shared->recipe, inquiry->step.value, &(bf_error){0});
   find_weaknesses(&result);
+  find_odd_values(&result);
   if (simulated) bf_add_simulator_warnings(result.warnings, simulated);
   return result;
 }

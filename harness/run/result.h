@@ -12,6 +12,7 @@ typedef struct {
   int exit_code;
   char headline[400];
   bf_outcome *fit;     /* the answer's trial, or NULL */
+  FILE *output;        /* that trial's, or NULL */
   bf_outcome *failure; /* the smallest that ran out above it, or NULL */
   bf_outcome *trouble; /* the one that stopped the search, or NULL */
   bf_limit memory;     /* which the peaks, the budget and the model are of: the one that binds */

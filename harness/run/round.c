@@ -1,7 +1,9 @@
 #include "round.h"
 
+#include <sys/param.h>
+
 #include "../explain.h"
-#include "../files.h"
+
 #include "../terminal.h"
 #include "attempt.h"
 #include "progress.h"
@@ -51,34 +53,48 @@ static void start(round_of_trials *round, const bf_step *steps) {
   bf_attempts_start(round->attempts, round->count);
 }
 
+/* Whether the trial can be counted at all. If not, neither can the next. */
+static bool check_outcome(const bf_attempt *attempt, const bf_outcome *outcome, bf_error *error) {
+  uint64_t asked = attempt->step.budget_bytes, had = outcome->trial.device.budget_bytes;
+  if (outcome->ending == BF_NOT_STARTED) return bf_fail(error, "%s", outcome->error.message);
+  if (outcome->trial.verdict == BF_FITS && !outcome->measured && !bf_options_allow_uncapped(attempt->options))
+    return bf_fail(
+        error, "nothing was measured: the command succeeded and the cap saw no allocation; " BF_UNSEEN_ADVICE
+               ", or search uncapped with --oom-regex or --any-failure");
+  /* A launcher's nodes each work out their own. */
+  if (asked && had && MAX(asked, had) - MIN(asked, had) > asked / 100)
+    return bf_fail(
+        error,
+        "one trial had a budget of %s and another of %s; give --budget or --gpu, or keep the launcher to one kind of card",
+        bf_format_bytes(asked).text, bf_format_bytes(had).text);
+  return true;
+}
+
 /* Returns false, with the round's error set, if the search cannot go on. */
 static bool record(round_of_trials *round, size_t lane) {
-  static bf_record fresh;
   bf_inquiry *inquiry = round->inquiry;
-  bf_shared *shared = inquiry->shared;
   const bf_attempt *attempt = &round->attempts[lane];
-  fresh = (bf_record){inquiry->limits.card, attempt->run.measuring, attempt->keeper.page->outcome};
-  bf_trial *trial = &fresh.outcome.trial;
-  trial->value = attempt->step.value;
-  trial->confirming = attempt->step.confirming;
-  if (fresh.outcome.device_count && attempt->step.budget_bytes)
-    trial->device.budget_bytes = attempt->step.budget_bytes;
+  const bf_rules *rules = &attempt->run.rules;
+  bf_outcome *outcome = &attempt->keeper.page->outcome;
+  if (!check_outcome(attempt, outcome, round->error)) return false;
+  outcome->trial.value = attempt->step.value;
+  outcome->trial.confirming = attempt->step.confirming;
+  /* The search knows a card's trials by their budget, even those that never reached the device. */
+  if (attempt->step.budget_bytes) outcome->trial.device.budget_bytes = attempt->step.budget_bytes;
 
-  if (fresh.outcome.ending == BF_NOT_STARTED) return bf_fail(round->error, "%s", fresh.outcome.error.message);
-  if (trial->verdict == BF_FITS && !fresh.outcome.measured && !bf_options_allow_uncapped(&shared->options))
-    return bf_fail(
-        round->error,
-        "nothing was measured: the command succeeded and the cap saw no allocation; " BF_UNSEEN_ADVICE
-        ", or search uncapped with --oom-regex or --any-failure");
-  bf_record *kept = bf_history_add(&shared->history, &fresh);
-  bf_inquiry_pin_budget(inquiry);
+  bf_record *kept =
+      bf_history_add(&inquiry->shared->history,
+                     &(bf_record){.card = inquiry->limits.card,
+                                  .probe = attempt->run.measuring,
+                                  .patience_ms = rules->confirm_ms ? rules->confirm_ms : rules->settle_ms,
+                                  .outcome = *outcome});
+  if (outcome->trial.verdict == BF_FITS) {
+    kept->output = round->outputs[lane];
+    round->outputs[lane] = NULL;
+  }
+  bf_inquiry_learn(inquiry);
   bf_progress_trial(inquiry, kept);
-  bool best =
-      trial->verdict == BF_FITS && !fresh.probe && trial->value == bf_inquiry_bracket(inquiry).largest_fit;
-  if (best && shared->options.output &&
-      !bf_file_copy(round->outputs[lane], shared->options.output, round->error))
-    return false;
-  return bf_journal_add(&shared->journal, kept, round->error);
+  return bf_journal_add(&inquiry->shared->journal, kept, round->error);
 }
 
 /* Takes in the trials that have ended, and cancels those that no longer matter. Returns how many still run.
@@ -115,7 +131,7 @@ bf_inquiry_status bf_round_run(bf_inquiry *inquiry, const bf_step *steps, size_t
   start(&round, steps);
   while (tend(&round)) {
     bf_progress_running(inquiry, round.attempts, count, bf_now_ms() - started_ms);
-    if (bf_signal_interrupts(bf_signal_wait(REDRAW_MS, NULL))) round.status = BF_INQUIRY_INTERRUPTED;
+    if (bf_signal_interrupts(bf_signal_wait(REDRAW_MS))) round.status = BF_INQUIRY_INTERRUPTED;
   }
   bf_erase_live();
   return round.status;

@@ -1,6 +1,7 @@
 #include "setup.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "../devices.h"
 #include "../files.h"
@@ -12,6 +13,8 @@ static const bf_program program = {
     "Find the largest batch size at which a command fits in memory. The value replaces '<>' and\n"
     "{BATCH} in the command, and is exported as BATCH. Trials run the real command.\n\n"
     "  bf-run --budget 8G -- python train.py --bs '<>'\n"};
+
+static bool same_path(const char *one, const char *other) { return one && other && !strcmp(one, other); }
 
 static bool check_options(const bf_options *options, bf_error *error) {
   const bf_search_plan *plan = &options->plan;
@@ -26,6 +29,13 @@ static bool check_options(const bf_options *options, bf_error *error) {
                    allowed->min, allowed->max);
   if (plan->strategy == BF_STRATEGY_HALVE && !plan->max_given)
     return bf_fail(error, "--strategy halve needs a value to halve from; add --max N");
+  if (plan->strategy == BF_STRATEGY_HALVE && options->jobs > 1)
+    return bf_fail(
+        error, "--strategy halve runs the real job, and with --jobs could finish it twice; leave one out");
+  if (same_path(options->journal, options->html) || same_path(options->journal, options->output) ||
+      same_path(options->html, options->output))
+    return bf_fail(error,
+                   "--journal, --html and --output would overwrite one another; give each a file of its own");
   if (plan->strategy == BF_STRATEGY_PREDICT && (plan->confirm || options->output))
     return bf_fail(
         error, "--strategy predict never runs its answer, so it takes no --confirm or --output; use auto");
@@ -67,7 +77,8 @@ static bool check_devices(const bf_inquiry *inquiry, bf_error *error) {
   const bf_devices *devices = &inquiry->devices;
   bool predicting = options->plan.strategy == BF_STRATEGY_PREDICT;
   if (inquiry->shared->launcher || bf_setup_falls_back(inquiry)) return true;
-  if (!bf_devices_check(&inquiry->limits, devices, bf_options_allow_uncapped(options), predicting, error))
+  if (!bf_devices_check(&inquiry->limits, devices,
+                        bf_options_allow_uncapped(options) && !inquiry->limits.card, predicting, error))
     return false;
   if (options->jobs == 1 || !devices->count || inquiry->limits.simulated_devices) return true;
   if ((size_t)options->jobs > devices->count)

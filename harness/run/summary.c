@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "../explain.h"
 #include "../terminal.h"
@@ -33,6 +34,8 @@ static void show_details(const bf_result *result, const char *name) {
   if (result->line) bf_detail("run", "%s", result->line);
   for (size_t i = 0; result->line && i < shared->recipe.templates.count; i++)
     bf_detail("", "with that value in %s", shared->recipe.templates.list[i].target);
+  if (result->line && strstr(result->line, "{" BF_TRIAL_DIR "}"))
+    bf_detail("", "with a folder of your own for {" BF_TRIAL_DIR "}");
   if (!result->failure) return;
   if (result->exit_code != BF_EXIT_NOTHING_FITS)
     bf_say("at %s=%" PRId64 " the trial %s", name, result->failure->trial.value, result->failure->reason);
@@ -67,9 +70,9 @@ void bf_summary_table(const bf_result *results, size_t count) {
   for (const bf_result *result = results; result < results + count; result++) {
     const bf_inquiry *inquiry = result->inquiry;
     bf_print(BF_PLAIN, "  %-8s %9s ", inquiry->limits.card->name,
-             bf_format_bytes(inquiry->plan.budget_bytes).text);
-    inquiry->step.value ? bf_print(BF_BOLD, "%9" PRId64, inquiry->step.value)
-                        : bf_print(BF_PLAIN, "%9s", "-");
+             result->budget_bytes ? bf_format_bytes(result->budget_bytes).text : "-");
+    char *value BF_FREED = bf_text_format("%" PRId64, inquiry->step.value);
+    bf_print(BF_BOLD, "%9s", inquiry->step.value ? value : "-");
     bf_print(BF_PLAIN, " %9s %7zu  %s%s",
              result->fit ? bf_format_bytes(result->fit->trial.device.peak_bytes).text : "-",
              result->trial_count,

@@ -16,6 +16,7 @@ typedef struct {
   bool crowded_out;     /* the driver refused for a neighbour, or although a given budget had room */
   bool kernel_killed;   /* the kernel killed some process for memory meanwhile */
   bool turned_away;     /* it had more processes than the ledger has room for */
+  bool host_only;       /* it had a host budget, and no device */
   bool under_slurm;
   bool simulator_gap;
 } bf_observed;
