@@ -11,8 +11,9 @@
 static const double LONGEST_LEAP = 64;
 /* The factor by which values rise while memory stays level. */
 static const double BLIND_LEAP = 4;
-/* A line is followed to no more than this many times its last point, if a failure would tell nothing. */
+/* How many times its last point a line is trusted to, and a curve through rounded points. */
 static const double LINE_REACH = 2;
+static const double ROUNDED_REACH = 10;
 /* A failure just past the edge shows where the edge is, and the proof needs one anyway. */
 static const double OVERSHOOT = 1.01;
 /* A bracket this narrow, as a share of its values, is below what rounded blocks can resolve. */
@@ -26,24 +27,25 @@ static double edge_along(const bf_gauge *gauge, const bf_model *model) {
   return bf_model_advance(model, (double)gauge->anchor->value, left_bytes);
 }
 
-/* A line overshoots a curve that bends. Where a failure tells nothing, one is enough to stop trusting it. */
-static bool needs_third_point(const bf_findings *findings, const bf_gauge *gauge) {
-  if (gauge->model.points == 3 || bf_is_traced(gauge->anchor, gauge->memory) ||
-      gauge->anchor != findings->fit)
-    return false;
-  return findings->failure || edge_along(gauge, &gauge->model) > LINE_REACH * (double)gauge->anchor->value;
+/* A line overshoots a curve that bends. It takes three points to see the bend, and if they were rounded,
+ * points not too far from the edge. A cache's peaks scatter too much for this to pay. */
+static bool needs_another_point(const bf_findings *findings, const bf_gauge *gauge) {
+  if (bf_seems_cached(gauge->anchor, gauge->memory) || gauge->anchor != findings->fit) return false;
+  double reach = edge_along(gauge, &gauge->model) / (double)gauge->anchor->value;
+  if (gauge->model.points < 3) return findings->failure || reach > LINE_REACH;
+  return bf_traced_blocks(gauge->anchor, gauge->memory) && reach > ROUNDED_REACH;
 }
 
-/* By the steepest parabola through the model's points. */
+/* By the steepest parabola through the two points that give the slope. */
 static double sure_to_fit(const bf_gauge *gauge) {
-  const bf_model *line = &gauge->model;
-  double bend = line->bytes_per_unit / (double)(line->values[0] + line->values[1]);
-  return edge_along(gauge, &(bf_model){.bytes_per_unit_squared = bend});
+  double high = (double)gauge->model.values[0], low = (double)gauge->model.values[1];
+  double rise_bytes = bf_model_bytes(&gauge->model, high) - bf_model_bytes(&gauge->model, low);
+  return edge_along(gauge, &(bf_model){.bytes_per_unit_squared = rise_bytes / (high * high - low * low)});
 }
 
 static bool on_one_stair(const bf_findings *findings, const bf_gauge *gauge) {
   double fit = (double)findings->bracket.largest_fit, failure = (double)findings->bracket.smallest_failure;
-  return bf_is_traced(gauge->anchor, gauge->memory) && failure && failure - fit < fit * STAIR;
+  return bf_seems_cached(gauge->anchor, gauge->memory) && failure && failure - fit < fit * STAIR;
 }
 
 /* Blocks are rounded to a power of two, and layers' widths are multiples of one, so a stair tends to end at a
@@ -65,12 +67,12 @@ static double aim(const bf_findings *findings, const bf_forecast *forecast) {
   const bf_gauge *gauge = &forecast->gauge;
   if (!forecast->count && findings->failure) return 0;
   if (!forecast->count) return fmax(in_proportion(gauge), (double)findings->bracket.largest_fit * BLIND_LEAP);
-  if (needs_third_point(findings, gauge)) return sure_to_fit(gauge);
+  if (needs_another_point(findings, gauge)) return sure_to_fit(gauge);
   if (on_one_stair(findings, gauge)) return (double)end_of_stair(findings->bracket);
   double median = bf_forecast_quantile(forecast, 0.5);
   if (findings->failure) return median;
   if (!gauge->model.known && gauge->anchor == findings->fit) return in_proportion(gauge);
-  return bf_is_traced(gauge->anchor, gauge->memory) ? median * OVERSHOOT : median;
+  return bf_seems_cached(gauge->anchor, gauge->memory) ? median * OVERSHOOT : median;
 }
 
 /* A search that falls back on bisection takes as many trials as that, plus its guesses, less those that it

@@ -12,7 +12,7 @@ static const double SPARE_DOUBT = 0.2;
 static const double REST_NEEDED = 0.9; /* of what a failed trial had yet to ask for */
 static const double REST_DOUBT = 0.4;
 static const double EXCESS_DOUBT = 0.15; /* of how far over the budget it went */
-static const double ROUNDING = 0.001;    /* of the budget */
+static const double ROUNDING = 0.001;    /* of the budget, for the many blocks of a cache */
 
 /* Where memory would meet the budget if the trial needed this much. */
 static double edge_for(const bf_gauge *gauge, const bf_trial *trial, double needed_bytes) {
@@ -27,7 +27,7 @@ static bf_clue between(double from, double to, double share, double doubt) {
 /* It never wanted for memory, so the soft part of its peak can go past the budget. */
 static bf_clue unhindered(const bf_gauge *gauge, const bf_trial *trial) {
   double peak_bytes = (double)bf_usage_of(trial, gauge->memory)->peak_bytes;
-  double firm_share = bf_is_traced(trial, gauge->memory) ? bf_profile_firm_share(&trial->trace) : 1;
+  double firm_share = bf_seems_cached(trial, gauge->memory) ? bf_profile_firm_share(&trial->trace) : 1;
   double soft_bytes = gauge->budget_bytes * (1 / firm_share - 1);
   bf_clue clue = between(edge_for(gauge, trial, peak_bytes), edge_for(gauge, trial, peak_bytes - soft_bytes),
                          1, SOFT_DOUBT);
@@ -54,7 +54,7 @@ static bf_clue failed(const bf_gauge *gauge, const bf_trial *trial) {
 }
 
 bf_clue bf_clue_of(const bf_gauge *gauge, const bf_trial *trial) {
-  bool traced = bf_is_traced(trial, gauge->memory), refused = traced && trial->device.refusals;
+  bool refused = bf_traced_blocks(trial, gauge->memory) && trial->device.refusals;
   bf_clue clue = {0};
   if (bf_is_unhindered(trial, gauge->memory))
     clue = unhindered(gauge, trial);
@@ -64,8 +64,9 @@ bf_clue bf_clue_of(const bf_gauge *gauge, const bf_trial *trial) {
     clue = failed(gauge, trial);
   if (!clue.edge) return (bf_clue){0};
   /* Rounded blocks make a staircase of the curve, and no reading shows where its steps are. */
-  if (traced)
-    clue.spread += bf_model_advance(&gauge->model, clue.edge, ROUNDING * gauge->budget_bytes) - clue.edge;
+  double rounding_bytes = bf_seems_cached(trial, gauge->memory) ? ROUNDING * gauge->budget_bytes
+                                                                : bf_rounding_bytes(trial, gauge->memory);
+  clue.spread += bf_model_advance(&gauge->model, clue.edge, rounding_bytes) - clue.edge;
   clue.spread = fmax(clue.spread, 1e-6);
   return clue;
 }

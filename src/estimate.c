@@ -20,7 +20,7 @@ static bool contradicts(const bf_gauge *gauge, const bf_trial *trial) {
   double margin_bytes = MISFIT * bf_model_bytes(&gauge->model, (double)gauge->model.values[0]);
   if (bf_is_unhindered(trial, gauge->memory))
     return (double)usage->peak_bytes < expected_bytes - margin_bytes;
-  return trial->limit == gauge->memory && !bf_is_traced(trial, gauge->memory) &&
+  return trial->limit == gauge->memory && !bf_traced_blocks(trial, gauge->memory) &&
          expected_bytes < (double)usage->budget_bytes - margin_bytes;
 }
 

@@ -3,12 +3,14 @@
 #include <float.h>
 #include <math.h>
 
-/* Under a launcher the plan does not know the device's budget, but the trials do. */
+/* What the trial's peak may reach. Under a launcher only the trials know the device's budget. The plan's
+ * context takes from it even where a trial was charged for none, or for another card's. */
 static double budget_bytes_for(const bf_findings *findings, const bf_trial *trial, bf_limit memory) {
   const bf_search_plan *plan = findings->plan;
   if (memory == BF_LIMIT_HOST) return (double)plan->host_budget_bytes;
-  if (bf_findings_own(findings, trial)) return (double)trial->device.budget_bytes;
-  return (double)plan->budget_bytes - (double)plan->context_bytes + (double)trial->device.context_bytes;
+  double unseen_bytes = (double)plan->context_bytes - (double)trial->device.context_bytes;
+  if (bf_findings_own(findings, trial)) return (double)trial->device.budget_bytes - fmax(0, unseen_bytes);
+  return (double)plan->budget_bytes - unseen_bytes;
 }
 
 static bf_gauge gauge_of(const bf_findings *findings, bf_limit memory) {
@@ -31,7 +33,7 @@ static bf_clue clue_of_fit(const bf_findings *findings, const bf_gauge *gauge) {
   bf_clue clue = bf_clue_of(gauge, fit);
   if (before &&
       bf_usage_of(before, gauge->memory)->peak_bytes == bf_usage_of(fit, gauge->memory)->peak_bytes &&
-      !bf_is_traced(fit, gauge->memory))
+      !bf_seems_cached(fit, gauge->memory))
     clue.spread = fmax(clue.spread, 2 * (double)(fit->value - before->value));
   return clue;
 }

@@ -2,10 +2,16 @@
 
 #include <math.h>
 
+#include "batchfit/units.h"
+
 /* Between values closer than this ratio, an allocator's rounding hides the slope. */
 static const double WELL_APART = 0.6;
-/* The share of a peak that is down to how blocks happened to be rounded and reused. */
+/* The share of a cache's peak that is down to how its blocks happened to be reused. */
 static const double SCATTER = 0.02;
+/* A framework's cache asks for at least so many. */
+static const uint32_t MANY_BLOCKS = 10;
+/* How far rounding a block up to 2 MiB typically moves it off a smooth curve. */
+static const double BLOCK_ROUNDING_BYTES = 0.4 * BF_MIB;
 /* Even exact peaks are whole bytes, and a curve is followed far beyond its points. */
 static const double LEAST_ERROR = 1e-4;
 
@@ -24,8 +30,16 @@ bool bf_is_unhindered(const bf_trial *trial, bf_limit memory) {
   return trial->verdict == BF_FITS && usage->peak_bytes && !usage->refusals;
 }
 
-bool bf_is_traced(const bf_trial *trial, bf_limit memory) {
-  return memory == BF_LIMIT_DEVICE && trial->trace.count;
+uint32_t bf_traced_blocks(const bf_trial *trial, bf_limit memory) {
+  return memory == BF_LIMIT_DEVICE ? trial->trace.count : 0;
+}
+
+double bf_rounding_bytes(const bf_trial *trial, bf_limit memory) {
+  return bf_traced_blocks(trial, memory) * BLOCK_ROUNDING_BYTES;
+}
+
+bool bf_seems_cached(const bf_trial *trial, bf_limit memory) {
+  return bf_traced_blocks(trial, memory) >= MANY_BLOCKS;
 }
 
 /* The largest unhindered trial between two values and well below the upper, else the smallest between them.
@@ -67,7 +81,8 @@ bf_model bf_model_fit(const bf_trial *trials, size_t count, bf_limit memory) {
   const bf_trial *base = point_between(from, 0, (double)top->value);
   double high = (double)top->value, low = base ? (double)base->value : 0;
   double rise_bytes = fmax(0, own_bytes(top, memory) - (base ? own_bytes(base, memory) : 0));
-  double scatter_bytes = bf_is_traced(top, memory) ? SCATTER * own_bytes(top, memory) : 0;
+  double scatter_bytes =
+      bf_seems_cached(top, memory) ? SCATTER * own_bytes(top, memory) : bf_rounding_bytes(top, memory);
   bf_model model = {.known = base != NULL,
                     .fixed_bytes = own_bytes(top, memory) - rise_bytes / (high - low) * high,
                     .bytes_per_unit = rise_bytes / (high - low),

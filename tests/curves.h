@@ -14,6 +14,7 @@
  * cliff. */
 typedef struct {
   double fixed, linear, quadratic, floor;
+  bool in_blocks; /* the fixed part and the rest are each one block, rounded and traced as a device's are */
   struct {
     double from, to;
   } plateaus[3];
@@ -22,6 +23,11 @@ typedef struct {
   } cliffs[3];
 } curve;
 
+static inline uint64_t rounded_block(double bytes) {
+  uint64_t unit = bytes > BF_MIB ? 2 * BF_MIB : 512;
+  return (uint64_t)ceil(bytes / (double)unit) * unit;
+}
+
 static inline uint64_t curve_bytes(const curve *shape, int64_t value) {
   double x = (double)value, rising = x, bytes = shape->fixed;
   for (size_t i = 0; i < BF_COUNT(shape->plateaus); i++)
@@ -29,7 +35,9 @@ static inline uint64_t curve_bytes(const curve *shape, int64_t value) {
   for (size_t i = 0; i < BF_COUNT(shape->cliffs); i++)
     if (x >= shape->cliffs[i].at) bytes += shape->cliffs[i].bytes;
   rising = fmax(rising, 0);
-  return (uint64_t)fmax(shape->floor, bytes + (shape->linear + shape->quadratic * rising) * rising);
+  bytes = fmax(shape->floor, bytes + (shape->linear + shape->quadratic * rising) * rising);
+  return shape->in_blocks ? rounded_block(shape->fixed) + rounded_block(bytes - shape->fixed)
+                          : (uint64_t)bytes;
 }
 
 /* A failure shows only that the budget was passed: the command asks for a mebibyte at a time. */
@@ -99,10 +107,23 @@ static inline bf_trial *record(int64_t value, bf_verdict verdict, bf_usage devic
   return trial;
 }
 
+static inline void trace_blocks(const curve *shape, bf_trial *trial) {
+  uint64_t fixed_bytes = rounded_block(shape->fixed),
+           rest_bytes = curve_bytes(shape, trial->value) - fixed_bytes;
+  bool fits = trial->verdict == BF_FITS;
+  trial->trace.events[0] = (bf_event){.bytes = fixed_bytes, .kind = BF_EVENT_GRANT};
+  trial->trace.events[1] = (bf_event){.bytes = rest_bytes, .kind = fits ? BF_EVENT_GRANT : BF_EVENT_REFUSAL};
+  trial->trace.count = rest_bytes < BF_MIB ? 1 : 2;
+  if (fits) return;
+  trial->device.peak_bytes = trial->device.held_bytes = fixed_bytes;
+  trial->device.asked_bytes = rest_bytes;
+}
+
 static inline bf_trial *run_curve(const curve *shape, bf_step step) {
   bf_usage usage = curve_usage(shape, step.value, step.budget_bytes);
   bf_trial *trial = record(step.value, usage.refusals ? BF_OOM : BF_FITS, usage);
   trial->confirming = step.confirming;
+  if (shape->in_blocks) trace_blocks(shape, trial);
   return trial;
 }
 

@@ -20,8 +20,14 @@ const bf_usage *bf_usage_of(const bf_trial *trial, bf_limit memory);
 /* Whether the trial's peak is what it wanted: it fitted, was measured, and was never refused. */
 bool bf_is_unhindered(const bf_trial *trial, bf_limit memory);
 
-/* Whether the trial took its memory in large blocks, which are rounded, and which an allocator may cache. */
-bool bf_is_traced(const bf_trial *trial, bf_limit memory);
+/* How many events the trial's trace has for that memory. Each is a large block, and so a rounded one. */
+uint32_t bf_traced_blocks(const bf_trial *trial, bf_limit memory);
+
+/* How far their rounding may have moved its peak. */
+double bf_rounding_bytes(const bf_trial *trial, bf_limit memory);
+
+/* Whether there are so many that they probably come from a caching allocator, whose peaks scatter. */
+bool bf_seems_cached(const bf_trial *trial, bf_limit memory);
 
 /* Goes through the largest unhindered trials that lie well apart, since small values all peak alike. */
 bf_model bf_model_fit(const bf_trial *trials, size_t count, bf_limit memory);

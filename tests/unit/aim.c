@@ -20,6 +20,31 @@ TEST(smooth_curves_take_five_trials_as_a_rule_and_never_more_than_seven) {
   }
 }
 
+TEST(a_line_in_rounded_blocks_takes_no_more_than_seven_trials) {
+  const struct {
+    curve shape;
+    uint64_t budget_mib;
+    int64_t answer;
+  } cases[] = {{{.fixed = 2 * BF_GIB, .linear = 10 * BF_MIB, .in_blocks = true}, 78 * 1024, 7782},
+               {{.linear = BF_MIB, .in_blocks = true}, 14807, 14806}};
+  for (size_t i = 0; i < BF_COUNT(cases); i++) {
+    bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
+    plan.budget_bytes = cases[i].budget_mib * BF_MIB;
+    assert_int_equal(search_curve(&plan, &cases[i].shape).value, cases[i].answer);
+    assert_in_range(history_count, 2, 7);
+  }
+}
+
+TEST(a_context_that_no_trial_was_charged_for_is_allowed_for) {
+  bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
+  plan.context_bytes = BF_GIB;
+  curve shape = {.linear = 7 * BF_GIB / 1000.5};
+  history_count = 0;
+  for (int64_t value = 100; value <= 400; value *= 2)
+    run_curve(&shape, (bf_step){.value = value, .budget_bytes = plan.budget_bytes});
+  assert_int_equal(next_step(&plan).value, 1000);
+}
+
 TEST(a_misleading_curve_costs_at_most_three_trials_more_than_bisection) {
   uint64_t seed = 2;
   for (int i = 0; i < 4000; i++) {
@@ -182,6 +207,8 @@ TEST(predict_gives_no_number_where_no_model_fits) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(smooth_curves_take_five_trials_as_a_rule_and_never_more_than_seven),
+      cmocka_unit_test(a_line_in_rounded_blocks_takes_no_more_than_seven_trials),
+      cmocka_unit_test(a_context_that_no_trial_was_charged_for_is_allowed_for),
       cmocka_unit_test(a_misleading_curve_costs_at_most_three_trials_more_than_bisection),
       cmocka_unit_test(senseless_measurements_cost_no_more_than_that),
       cmocka_unit_test(a_heap_that_grows_in_steps_takes_about_half_of_bisections_trials),

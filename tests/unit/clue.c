@@ -16,7 +16,7 @@ typedef struct {
 } program;
 
 static bool request(bf_trial *trial, uint64_t *held_bytes, double bytes, uint32_t launches) {
-  uint64_t rounded = (uint64_t)ceil(bytes / (2 * BF_MIB)) * 2 * BF_MIB;
+  uint64_t rounded = rounded_block(bytes);
   bool granted = *held_bytes + rounded <= trial->device.budget_bytes;
   trial->trace.events[trial->trace.count++] =
       (bf_event){rounded, launches, .kind = granted ? BF_EVENT_GRANT : BF_EVENT_REFUSAL};

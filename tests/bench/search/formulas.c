@@ -32,7 +32,7 @@ static bool is_exact(const curve *shape, int64_t answer) {
 }
 
 /* Prints one row. Returns whether it meets its targets. */
-static bool measure(const char *name, family kind) {
+static bool measure(const char *name, family kind, bool in_blocks) {
   enum { AUTO, BISECT, HALVE, ROUNDS, EXCESS, COLUMNS };
   static int counts[COLUMNS][CURVES];
   bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
@@ -41,6 +41,7 @@ static bool measure(const char *name, family kind) {
   for (int i = 0; i < CURVES; i++) {
     curve shape = kind == ROUGH ? rough_curve(&seed)
                                 : smooth_curve(&seed, random_size(&seed, 3, 50000), kind == QUADRATIC);
+    shape.in_blocks = in_blocks;
     counts[BISECT][i] = count_trials(BF_STRATEGY_BISECT, &shape);
     counts[HALVE][i] = count_trials(BF_STRATEGY_HALVE, &shape);
     counts[AUTO][i] = count_trials(BF_STRATEGY_AUTO, &shape);
@@ -52,7 +53,8 @@ static bool measure(const char *name, family kind) {
 
   summary of[COLUMNS];
   for (int column = 0; column < COLUMNS; column++) of[column] = summarize(counts[column]);
-  bool quick = kind == ROUGH || (of[AUTO].median <= 5 && of[AUTO].most <= 7 && of[ROUNDS].most <= 3);
+  bool quick =
+      kind == ROUGH || in_blocks || (of[AUTO].median <= 5 && of[AUTO].most <= 7 && of[ROUNDS].most <= 3);
   bool met = quick && exact == CURVES && of[EXCESS].most <= BF_SPARE_TRIALS;
   printf("  %-20s", name);
   for (int column = AUTO; column <= ROUNDS; column++)
@@ -66,9 +68,12 @@ int main(void) {
          CURVES);
   printf("  %-20s %13s %13s %13s %13s %14s %7s\n", "", "auto", "bisect", "halve", "4 jobs:rounds",
          "auto - bisect", "exact");
-  bool met = measure("linear", LINEAR);
-  met &= measure("quadratic", QUADRATIC);
-  met &= measure("cliffs and plateaus", ROUGH);
+  bool met = measure("linear", LINEAR, false);
+  met &= measure("quadratic", QUADRATIC, false);
+  met &= measure("linear, stepped", LINEAR, true);
+  met &= measure("quadratic, stepped", QUADRATIC, true);
+  met &= measure("cliffs and plateaus", ROUGH, false);
   puts("Targets: always exact, and at most bisect + 3; on smooth curves, 5 (7) trials or 3 rounds.");
+  puts("Stepped curves are rounded to 2 MiB, as blocks are. No peak shows where in a step the edge is.");
   return !met;
 }

@@ -18,7 +18,10 @@ BUILD = Path(os.environ["BUILD"])
 BUDGETS = ["4G", "8G", "24G"]
 # Has room for less than half of the last budget, which is also predicted from it.
 SMALL_CARD = {"LD_LIBRARY_PATH": str(BUILD / "lib/batchfit/sim"), "BF_SIM_CARD": "rtx3060"}
-TRIAL = 'echo "$BF_LEDGER $1 $2" >"$0/requests"; exit "$(cat "$0/replies")"'
+TRIAL = """
+echo "$BF_LEDGER $1 $2" >"$0/requests"
+awk '{ print; last = $0 } END { exit last != "trained" }' "$0/replies"
+"""
 
 
 @contextmanager

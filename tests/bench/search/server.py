@@ -3,28 +3,25 @@
     server.py FOLDER
 
 It runs under the cap, with FOLDER/ledger as its ledger's path, and never touches the GPU itself. For each
-line "LEDGER MODEL BATCH" in FOLDER/requests it points that path at the trial's own ledger, trains in a
-forked child, and writes the child's exit status to FOLDER/replies.
+line "LEDGER MODEL BATCH" in FOLDER/requests it points that path at the trial's own ledger, and trains in a
+forked child. The child's errors go to FOLDER/replies, or the line "trained" if it had none.
 """
 
 import multiprocessing
+import os
 import sys
 from pathlib import Path
 
 import models
-import torch
-import torch._dynamo  # or each child's optimizer would import it
-import transformers
+import torch._dynamo  # noqa: F401 (or each child's optimizer would import it)
 
 
 def train(name, batch):
-    try:
-        models.train(name, batch)
-    except torch.OutOfMemoryError:
-        sys.exit(1)
+    os.dup2(os.open(folder / "replies", os.O_WRONLY), sys.stderr.fileno())
+    models.train(name, batch)
+    print("trained", file=sys.stderr)
 
 
-transformers.logging.set_verbosity_error()
 folder = Path(sys.argv[1])
 while True:
     ledger, name, batch = (folder / "requests").read_text().split()
@@ -33,4 +30,3 @@ while True:
     child.start()
     child.join()
     (folder / "ledger").unlink()
-    (folder / "replies").write_text(f"{child.exitcode}\n")
