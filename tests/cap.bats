@@ -62,7 +62,10 @@ on() { LD_LIBRARY_PATH=$BUILD/tests/cap/$1 timeout 120 bf-cap --quiet "${@:2}"; 
   on idle --budget 1G -- cap-processes kills
 }
 
-@test "a parent's charges outlast its children and its descriptors" { on idle --budget 1G -- cap-processes children; }
+@test "a parent's charges outlast its children and its descriptors" {
+  # A forked child abandons its copy of the cap's tables, which is no leak.
+  ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 on idle --budget 1G -- cap-processes children
+}
 
 @test "memory comes back at exec, although a child lives on" {
   [[ ! ${QEMU_LD_PREFIX-} ]] || skip "qemu ignores MADV_DONTFORK"
