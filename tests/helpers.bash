@@ -24,3 +24,6 @@ wait_for() {
   done
   fail "never happened: $*"
 }
+
+# built_with REGEX: whether the commands run under this sanitizer, as in `built_with '[at]san'`.
+built_with() { [[ $(ldd "$BUILD/bin/bf-cap" 2>&1) =~ lib$1 ]]; }

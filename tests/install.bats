@@ -11,7 +11,8 @@ install_to() { checkout_make --old-file=all install BUILD="$BUILD" "$@"; }
   install_to PREFIX="$PWD/prefix"
   assert_whole prefix
   cp "$BUILD/demo/train" .
-  PATH=/usr/bin:/bin strace -f -o calls -e trace=%file prefix/bin/bf-run --simulate --budget 512M -- ./train '<>'
+  # LeakSanitizer cannot work under ptrace.
+  ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 PATH=/usr/bin:/bin strace -f -o calls -e trace=%file prefix/bin/bf-run --simulate --budget 512M -- ./train '<>'
   assert grep -qF "$PWD/prefix/lib/batchfit/libbatchfit-cuda.so" calls
   refute grep -F -e "\"$ROOT/" -e "\"$BUILD/" calls
 }

@@ -59,6 +59,7 @@ assert_resumes() {
 }
 
 @test "a disk that fills at any one write or sync leaves whole batches, and loses nothing" {
+  if built_with tsan; then skip "the sanitizer writes a file of its own"; fi
   undisturbed 45
   local call nth
   for call in write fsync fdatasync; do
@@ -76,6 +77,7 @@ assert_resumes() {
 }
 
 @test "each step is on the disk before the next begins, so a power cut is no worse than a kill" {
+  if built_with tsan; then skip "the sanitizer writes a file of its own"; fi
   seq 10 >in
   traced -y -e trace=write,fsync,fdatasync,/^rename
   local save='write state.bf-new,fsync state.bf-new,rename,fsync .'

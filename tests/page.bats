@@ -58,6 +58,7 @@ lacks() {
 }
 
 @test "a search bound by host memory plots that memory" {
+  if built_with '[at]san'; then skip "the sanitizer owns malloc"; fi
   run -0 bf-run --host-budget 50M --html page.html -- dd if=/dev/zero of=/dev/null bs='<>M' count=1
   shows 'Limited by host memory' 'Peak host memory against BATCH' 'Host memory over time' 'held on the host'
   lacks 'Device' 'simulated'
