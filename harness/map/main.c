@@ -17,14 +17,9 @@ static const bf_program program = {
     "items before it replaces {OFFSET}. Both are exported.\n\n"
     "  bf-map --budget 8G --state run.json --output vectors.txt -- python embed.py < texts.txt\n"};
 
-/* Or the next file that we opened, the state say, would take the place of a closed one. */
-static bool check_streams(const bf_options *options, bf_error *error) {
-  const char *const needed[] = {options->total < 0 ? "input" : NULL, options->output ? NULL : "output", NULL};
-  for (int fd; (fd = open("/dev/null", O_RDWR)) >= 0;) {
-    if (fd > STDERR_FILENO) return !close(fd);
-    if (needed[fd]) return bf_fail(error, "standard %s is closed; redirect it", needed[fd]);
-  }
-  return true;
+/* Nothing that we inherited is marked close-on-exec, as what bf_terminal_open put in its place is. */
+static bool check_open(int fd, const char *name, bf_error *error) {
+  return !fcntl(fd, F_GETFD) || bf_fail(error, "standard %s is closed; redirect it", name);
 }
 
 /* As the file is that an unquoted <> makes, which would pass for a job with no items. */
@@ -44,7 +39,9 @@ static bool read_options(bf_options *options, int argc, char **argv, bf_error *e
     return bf_fail(error, "--total reads no input, so it takes no --null or --header; leave them out");
   if (options->amended && !options->state)
     return bf_fail(error, "--amended needs the job to carry on; add --state FILE");
-  return check_streams(options, error) && (!input_is_empty() || bf_check_quoting(error));
+  return (options->total >= 0 || check_open(STDIN_FILENO, "input", error)) &&
+         (options->output || check_open(STDOUT_FILENO, "output", error)) &&
+         (!input_is_empty() || bf_check_quoting(error));
 }
 
 /* With no device and no budget, messages and the exit status still tell memory from other failures. */
