@@ -1,0 +1,22 @@
+#!/usr/bin/env bats
+# bf-map with a real model on the CPU. Unlike the other suites here, it downloads that model (90 MB) once.
+
+load torch
+
+@test "3,000 texts of very uneven length are embedded under a host budget, each once and in order" {
+  export CUDA_VISIBLE_DEVICES='' HF_HOME=$DEPS/huggingface OMP_NUM_THREADS=1 # spinning threads crawl on a busy machine
+  HF_HUB_OFFLINE=0 python "$ROOT/tests/torch/texts.py" 3000 texts expected
+
+  run -0 bf-map --host-budget 1G --state run.json --output vectors -- python "$EXAMPLES/embed.py" <texts
+  printf '# %s\n' "${lines[@]}" >&3
+  assert_output --partial 'ran out of memory in a batch of'
+  assert_json run.json '.job.finished and .job.items == 3000'
+  python - <<'END'
+import numpy
+
+vectors, expected = numpy.loadtxt("vectors"), numpy.loadtxt("expected")
+assert vectors.shape == (3000, 384)
+numpy.testing.assert_allclose(vectors, expected, atol=1e-4)
+assert ((vectors @ expected.T).argmax(axis=1) == numpy.arange(3000)).all(), "texts must differ, or order would not show"
+END
+}
