@@ -115,7 +115,7 @@ static bool read_regex(const char *text, void *field, bf_error *error) {
 
 static bool read_cards(const char *text, void *field, bf_error *error) {
   bf_card_list *cards = field;
-  char *copy BF_FREED = strdup(text), *rest = copy, near[256];
+  char *copy BF_FREED = bf_text_format("%s", text), *rest = copy, near[256];
   for (const char *name; (name = strsep(&rest, ","));) {
     const bf_card *card = bf_card_named(name);
     if (!*name) return bf_fail(error, "lacks a name; see --list-gpus");

@@ -40,6 +40,7 @@ bf_run bf_run_of(const bf_options *options, const bf_devices *devices) {
                   .rules = options->rules,
                   .oom_regex = options->oom_regex,
                   .success_regex = options->success_regex,
+                  .linger_ms = LINGER_MS,
                   .input_fd = -1,
                   .output = {-1, true},
                   .errors = {-1, true},
@@ -58,8 +59,10 @@ static bool prepare(trial *t, bf_error *error) {
   t->gaps_fd = memfd_create("batchfit-gaps", MFD_CLOEXEC);
   if (t->orders_fd < 0 || t->gaps_fd < 0 || !bf_streams_open(&t->streams, run->output, run->errors))
     return bf_fail(error, "cannot set up a trial: %s", strerror(errno));
-  return !run->devices || (bf_meter_open(&t->meter, &run->limits, run->devices, run->budget_bytes, error) &&
-                           bf_environment_set(&run->limits, run->devices, t->meter.fd, t->gaps_fd, error));
+  /* With nothing to cap, the ledger would only be a large file that `ulimit -f` may forbid. */
+  bool capped = run->devices && (run->devices->count || bf_size_given(run->limits.host_budget));
+  return !capped || (bf_meter_open(&t->meter, &run->limits, run->devices, run->budget_bytes, error) &&
+                     bf_environment_set(&run->limits, run->devices, t->meter.fd, t->gaps_fd, error));
 }
 
 /* Runs in the command's process, and returns only if it could not be executed. */
@@ -133,7 +136,7 @@ static bool await_descendants(trial *t, int64_t ms) {
 }
 
 static void end_descendants(trial *t) {
-  if (await_descendants(t, t->command ? 0 : LINGER_MS)) return;
+  if (await_descendants(t, t->command ? 0 : t->run->linger_ms)) return;
   bf_descendants_signal(SIGTERM);
   bf_descendants_signal(SIGCONT);
   if (await_descendants(t, GRACE_MS)) return;
@@ -195,7 +198,7 @@ static void see_through(trial *t, long kills_before) {
   look(t);
   outcome->trial.seconds = (double)(bf_now_ms() - t->started_ms) / 1000;
   outcome->growing = bf_watch_saw_growth(&t->watch);
-  bool driver_refused = run->devices && bf_meter_read(&t->meter, run->devices, outcome, &seen);
+  bool driver_refused = t->meter.ledger && bf_meter_read(&t->meter, run->devices, outcome, &seen);
   if (seen.ending != BF_EXITED) read_transcript(t, &seen);
   end_descendants(t);
   if (seen.ending == BF_EXITED) read_transcript(t, &seen);

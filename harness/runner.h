@@ -13,6 +13,7 @@ typedef struct {
   uint64_t budget_bytes;     /* of every device; 0 for each to have what `limits` make of it */
   bool measuring;            /* that budget is not the user's, and the card need not have room for it */
   bf_rules rules;
+  int64_t linger_ms; /* how long its other processes get to finish, once the command has */
   const regex_t *oom_regex, *success_regex;
 
   int input_fd; /* -1: empty */

@@ -76,6 +76,14 @@ assert_resumes() {
   done
 }
 
+@test "a batch that a limit on file sizes cuts short is replaced" {
+  without_gpu
+  undisturbed 1000
+  run ! bash -c 'ulimit -c 0 -f 2; "$@" <in' - "${JOB[@]}"
+  assert_equal "$(wc -c <out)" 2048
+  assert_resumes
+}
+
 @test "each step is on the disk before the next begins, so a power cut is no worse than a kill" {
   if built_with tsan; then skip "the sanitizer writes a file of its own"; fi
   seq 10 >in

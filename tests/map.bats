@@ -86,6 +86,11 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   map --start 100000 -- sh -c 'head -1 /dev/stdin >/dev/stdout; tail -n +2 /dev/stdin >/dev/stdout' <in | cmp in
 }
 
+@test "output that a helper writes after the command has exited is kept" {
+  run -0 map --total 1 -- sh -c '{ sleep 0.3; echo late; } & echo early'
+  assert_output $'early\nlate'
+}
+
 @test "a full batch does not wait for a slow producer, and a line that comes in pieces stays whole" {
   {
     printf '1\n2\nthr'
@@ -203,6 +208,8 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
 @test "an output that is closed or full is an error" {
   run -2 sh -c 'echo 1 | bf-map --state state -- touch ran >&-'
   assert_output --partial 'standard output is closed'
+  run -2 sh -c 'bf-map -- touch ran <&-'
+  assert_output --partial 'standard input is closed'
   assert [ ! -e ran ]
   run -2 map --total 1 --output /dev/full -- echo
   assert_output --partial 'No space left on device; make room'
@@ -220,6 +227,13 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   ulimit -v $((48 * 1024))
   assert_equal "$(seq 10000000 | map --start 100000 -- cat | cksum)" "$(seq 10000000 | cksum)"
   assert_equal "$(head -c 100M /dev/zero | map -- cat | wc -c)" $((100 << 20))
+}
+
+@test "batches may be small and large in any order" {
+  local size
+  for size in 3M 1 5M 2M 6M 0 9; do head -c $size /dev/urandom | tr '\n' x && echo; done >in
+  map --start 1 -- cat <in | cmp in
+  map --start 1 -- cat < <(cat in) | cmp in
 }
 
 @test "a large batch goes to TMPDIR, leaves nothing there, and is not cut short if it cannot" {

@@ -22,6 +22,13 @@ typedef struct {
   int reading_fd;
 } errand;
 
+/* A descriptor of its own, with which the command can neither write nor read past its items. */
+static int open_items(const bf_spool *items) {
+  return ftruncate(items->fd, (off_t)items->bytes)
+             ? -1
+             : open(bf_path_of_fd(items->fd).text, O_RDONLY | O_CLOEXEC);
+}
+
 /* Runs in the keeper. */
 static void work(void *context, bf_keeper_page *page) {
   errand *e = context;
@@ -35,8 +42,7 @@ static void work(void *context, bf_keeper_page *page) {
   for (size_t i = 0; i < bindings.count; i++)
     setenv(bindings.entries[i].name, bindings.entries[i].text, true);
   e->run.command = bf_substitute_words(&bindings, e->run.command);
-  if (batch->items.bytes &&
-      (e->run.input_fd = open(bf_path_of_fd(batch->items.fd).text, O_RDONLY | O_CLOEXEC)) < 0) {
+  if (batch->items.bytes && (e->run.input_fd = open_items(&batch->items)) < 0) {
     bf_fail(&page->outcome.error, "cannot hand a batch to the command: %s", strerror(errno));
     bf_outcome_not_started(&page->outcome, BF_EXIT_OUR_FAULT);
     return;

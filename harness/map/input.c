@@ -30,15 +30,13 @@ bool bf_input_open(bf_input *input, bf_framing framing, bf_error *error) {
 }
 
 bool bf_input_cut(bf_input *input, int64_t size, bf_batch *batch, bf_error *error) {
-  *batch = (bf_batch){.offset = input->done_items, .end_bytes = input->done_bytes};
+  batch->offset = input->done_items;
+  batch->end_bytes = input->done_bytes;
+  bf_spool_rewind(&batch->items);
+  bf_spool_rewind(&batch->output);
   if (input->framing.total < 0)
     return bf_spool_add_spool(&batch->items, &input->header, 0, error) &&
            read_items(input, size, batch, error);
   batch->count = MIN(size, input->framing.total - input->done_items);
   return true;
-}
-
-void bf_batch_clear(bf_batch *batch) {
-  bf_spool_clear(&batch->items);
-  bf_spool_clear(&batch->output);
 }

@@ -28,7 +28,6 @@ static inline char bf_separator(bf_framing framing) { return framing.null ? '\0'
 /* Reads the header, if there is to be one. */
 bool bf_input_open(bf_input *input, bf_framing framing, bf_error *error);
 
-/* The first `size` items that are not done, or all that are left. Waits for them if need be. */
+/* The first `size` items that are not done, or all that are left. Waits for them if need be.
+ * `batch` is all zero, or the last one, whose place this takes. */
 bool bf_input_cut(bf_input *input, int64_t size, bf_batch *batch, bf_error *error);
-
-void bf_batch_clear(bf_batch *batch);

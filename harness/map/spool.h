@@ -8,7 +8,7 @@
 
 /* All zero is empty. */
 typedef struct {
-  int fd; /* if it holds anything */
+  int fd; /* 0: none yet. Its file may be longer than `bytes` */
   uint64_t bytes;
 } bf_spool;
 
@@ -19,5 +19,7 @@ bool bf_spool_add_spool(bf_spool *spool, const bf_spool *other, uint64_t offset,
 /* `offset` must be short of the end. */
 bool bf_spool_read(const bf_spool *spool, uint64_t offset, bf_chunk *chunk, bf_error *error);
 
+/* Empties it but keeps its memory, since to get that afresh costs more than to fill it. */
+void bf_spool_rewind(bf_spool *spool);
 void bf_spool_clear(bf_spool *spool);
 #define BF_CLEARED __attribute__((cleanup(bf_spool_clear)))

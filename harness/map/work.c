@@ -7,11 +7,15 @@
 #include "attempt.h"
 #include "batchfit/text.h"
 
+/* A helper that outlives the command, as in `command > >(gzip)`, may still be writing real output. */
+#define LINGER_MS 3000
+
 enum { GOING_ON = -1 };
 
 typedef struct {
   bf_job *job;
   bf_run run;
+  bf_batch batch;
   bf_sizing sizing;
   bf_progress progress;
   bool unseen; /* some batch ran outside the budget that was asked for */
@@ -66,16 +70,16 @@ static int after_fit(worker *w, const bf_batch *batch, const bf_outcome *outcome
 }
 
 static int step(worker *w, bf_error *error) {
-  bf_batch batch __attribute__((cleanup(bf_batch_clear))) = {0};
+  bf_batch *batch = &w->batch;
   bf_progress_show(&w->progress, w->sizing.lesson.size);
-  if (!bf_input_cut(&w->job->input, w->sizing.lesson.size, &batch, error)) return BF_EXIT_USAGE;
-  if (!batch.count) return bf_job_finish(w->job, error) ? BF_EXIT_ANSWER : BF_EXIT_USAGE;
+  if (!bf_input_cut(&w->job->input, w->sizing.lesson.size, batch, error)) return BF_EXIT_USAGE;
+  if (!batch->count) return bf_job_finish(w->job, error) ? BF_EXIT_ANSWER : BF_EXIT_USAGE;
 
   bf_keeper keeper __attribute__((cleanup(bf_keeper_close))) = {0};
-  if (!bf_attempt(&keeper, &w->run, &batch, &w->progress, error)) return BF_EXIT_USAGE;
+  if (!bf_attempt(&keeper, &w->run, batch, &w->progress, error)) return BF_EXIT_USAGE;
   bf_outcome *outcome = &keeper.page->outcome;
-  return outcome->trial.verdict == BF_FITS ? after_fit(w, &batch, outcome, error)
-                                           : after_failure(w, &batch, outcome);
+  return outcome->trial.verdict == BF_FITS ? after_fit(w, batch, outcome, error)
+                                           : after_failure(w, batch, outcome);
 }
 
 int bf_work(bf_job *job, const bf_devices *devices, bf_error *error) {
@@ -83,6 +87,7 @@ int bf_work(bf_job *job, const bf_devices *devices, bf_error *error) {
   const bf_options *options = job->options;
   w.job = job;
   w.run = bf_run_of(options, devices);
+  w.run.linger_ms = LINGER_MS;
   w.progress = bf_progress_begin(options, &job->input);
   bf_sizing_begin(&w.sizing, options->sizing, job->state.lesson);
 

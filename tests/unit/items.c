@@ -22,17 +22,17 @@ TEST(empty_lines_and_an_unfinished_last_line_are_items) {
 TEST(the_cut_is_the_same_however_the_stream_arrives) {
   uint64_t seed = 1;
   for (int round = 0; round < 5000; round++) {
-    char bytes[64];
+    char bytes[1024];
     size_t size = random_between(&seed, 0, sizeof bytes), end = 0, taken = 0;
     bf_cutter cutter = {.separator = round % 2 ? '\n' : '\0',
-                        .wanted = (int64_t)random_between(&seed, 1, 20)};
-    for (size_t i = 0; i < size; i++) bytes[i] = "\n\0\rx"[random_between(&seed, 0, 3)];
+                        .wanted = (int64_t)random_between(&seed, 1, 600)};
+    for (size_t i = 0; i < size; i++) bytes[i] = "\n\0\rx"[random_between(&seed, 0, round % 5 ? 3 : 0)];
 
     int64_t count = 0;
     for (; end < size && count < cutter.wanted; end++)
       count += bytes[end] == cutter.separator || end + 1 == size;
     for (size_t at = 0, piece; at < size; at += piece) {
-      piece = random_between(&seed, 0, MIN(9, size - at));
+      piece = random_between(&seed, 0, MIN(round % 3 ? sizeof bytes : 9, size - at));
       taken += bf_cutter_take(&cutter, bytes + at, piece);
     }
     assert_int_equal(taken, end);
