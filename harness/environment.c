@@ -13,7 +13,8 @@
 #include "batchfit/text.h"
 
 bf_path bf_installed(const char *relative) {
-  char *program BF_FREED = realpath("/proc/self/exe", NULL);
+  char program[PATH_MAX] = ""; /* not realpath, which fails once an upgrade has replaced the file */
+  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) abort();
   bf_path path;
   snprintf(path.text, sizeof path.text, "%s/%s", dirname(dirname(program)), relative);
   return path;

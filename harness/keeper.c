@@ -69,8 +69,23 @@ int64_t bf_now_ms(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* So that `pkill bf-run` spares the one process that can clear up after it. */
-static void rename_process(void) {
+static sigset_t only(int signal) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  return set;
+}
+
+static void become_keeper(bool foreground) {
+  if (!foreground) setsid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_PDEATHSIG, CANCEL);
+
+  /* So that under `ulimit -f` a call fails, and we can say why. */
+  sigset_t too_large = only(SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &too_large, NULL);
+
+  /* So that `pkill bf-run` spares the one process that can clear up after it. */
   static const char name[] = "keeper"; /* as long as each command's name */
   prctl(PR_SET_NAME, name);
   strncpy(program_invocation_short_name, name, strlen(program_invocation_short_name));
@@ -91,10 +106,7 @@ void bf_keeper_start(bf_keeper *keeper, bool foreground, bf_keeper_work *work, v
     bf_fail(&outcome->error, "cannot start a process: %s", strerror(errno));
     bf_outcome_not_started(outcome, BF_EXIT_OUR_FAULT);
   } else if (keeper->pid == 0) {
-    if (!foreground) setsid();
-    rename_process();
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_PDEATHSIG, CANCEL);
+    become_keeper(foreground);
     if (getppid() == parent) work(context, keeper->page);
     _exit(EXIT_SUCCESS);
   }
@@ -120,9 +132,7 @@ void bf_keeper_close(bf_keeper *keeper) {
 }
 
 int bf_orders_open(void) {
-  sigset_t orders;
-  sigemptyset(&orders);
-  sigaddset(&orders, SIGCHLD);
+  sigset_t orders = only(SIGCHLD);
   sigaddset(&orders, CANCEL);
   sigaddset(&orders, PASS);
   return signalfd(-1, &orders, SFD_NONBLOCK | SFD_CLOEXEC);
@@ -131,9 +141,7 @@ int bf_orders_open(void) {
 /* One sent to the whole process group, as the terminal's are, is waiting here too. To pass it on would
  * deliver it twice, and many trainers take a second signal for "skip the checkpoint". */
 static bool has_reached(pid_t command, int signal) {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, signal);
+  sigset_t set = only(signal);
   return sigtimedwait(&set, NULL, &(struct timespec){0}) == signal && getpgid(command) == getpgrp();
 }
 

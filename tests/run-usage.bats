@@ -88,6 +88,11 @@ TABLE
   assert_answer 100
 }
 
+@test "a limit on file sizes that forbids the ledger is named" {
+  run --separate-stderr bash -c "ulimit -f 64; bf-run --simulate -- actor need '<>M'"
+  assert_refused "cannot make the ledger: File too large"
+}
+
 @test "--list-gpus and --version need no command" {
   run bf-run --list-gpus
   assert_line --regexp '^t4 +7\.5 +14912 MiB +105 MiB$'
