@@ -161,6 +161,7 @@ load searching
 }
 
 @test "with only a host budget, what --oom-regex finds is of the host" {
+  if built_with '[at]san'; then skip "the sanitizer owns malloc"; fi
   search --json --host-budget 100M --oom-regex nomem -- sh -c 'test <> -lt 20 || echo nomem'
   assert_result '.value == 19 and .limit == "host"'
 }
