@@ -206,7 +206,6 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
 }
 
 @test "an output that is closed or full is an error" {
-  if built_with '[at]san'; then skip "the sanitizer fills closed descriptors before main"; fi
   run -2 sh -c 'echo 1 | bf-map --state state -- touch ran >&-'
   assert_output --partial 'standard output is closed'
   run -2 sh -c 'bf-map -- touch ran <&-'
