@@ -6,7 +6,7 @@
 #include "../keeper.h"
 #include "round.h"
 
-/* What a probe leaves on a real card, for contexts and kernel code. */
+/* What a trial for a larger card leaves on this one, for contexts and kernel code. */
 #define SPARE_BYTES (2 * BF_GIB)
 
 bf_bracket bf_inquiry_bracket(const bf_inquiry *inquiry) {
