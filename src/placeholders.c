@@ -49,7 +49,10 @@ char *bf_substitute_bytes(const bf_bindings *bindings, const char *bytes, size_t
   for (size_t at = 0; at < given;) {
     const char *text;
     size_t length = placeholder(bindings, bytes, given, at, &text);
-    length ? fputs(text, out) : fputc(bytes[at], out);
+    if (length)
+      fputs(text, out);
+    else
+      fputc(bytes[at], out);
     at += length ? length : 1;
   }
   fclose(out);

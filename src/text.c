@@ -59,7 +59,10 @@ static void quote(FILE *out, const char *word) {
     fputc('\'', out);
   } else {
     fputc('\'', out);
-    for (; *word; word++) *word == '\'' ? fputs("'\\''", out) : fputc(*word, out);
+    for (; *word; word++) {
+      if (*word == '\'') fputs("'\\'", out);
+      fputc(*word, out);
+    }
     fputc('\'', out);
   }
 }

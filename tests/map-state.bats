@@ -196,7 +196,7 @@ refused() {
 }
 
 @test "a state of format 1 still opens" {
-  cp "$ROOT/tests/map/state-1.json" state
+  cp "$ROOT/tests/data/state-1.json" state
   seq 20 >out
   seq 50 | job --start 1
   assert_runs 20+10 30+10 40+10

@@ -143,7 +143,10 @@ int main(int argc, char **argv) {
   if (options.report) claim_report(&options);
 
   bool prepared = prepare(&options, &devices, &run, &outcome.error);
-  prepared ? run_passing_signals(&run, &outcome) : bf_outcome_not_started(&outcome, BF_EXIT_OUR_FAULT);
+  if (prepared)
+    run_passing_signals(&run, &outcome);
+  else
+    bf_outcome_not_started(&outcome, BF_EXIT_OUR_FAULT);
 
   bool started = outcome.ending != BF_NOT_STARTED;
   json_auto_t *warnings = started ? warnings_about(&run, &outcome) : json_array();

@@ -27,7 +27,10 @@ static bool check_distinct(const bf_job *job, bf_error *error) {
   const char *const names[] = {"standard input", options->output ? "--output" : "standard output", "--state"};
   struct stat files[3] = {0};
   if (options->total < 0) fstat(STDIN_FILENO, &files[0]);
-  options->output ? stat(options->output, &files[1]) : fstat(STDOUT_FILENO, &files[1]);
+  if (options->output)
+    stat(options->output, &files[1]);
+  else
+    fstat(STDOUT_FILENO, &files[1]);
   if (options->state) fstat(job->file.fd, &files[2]);
   for (size_t i = 0, k = 2; i < 3; k = i++)
     if (S_ISREG(files[i].st_mode) && files[i].st_dev == files[k].st_dev && files[i].st_ino == files[k].st_ino)

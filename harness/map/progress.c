@@ -59,7 +59,10 @@ void bf_progress_show(bf_progress *progress, int64_t size) {
     return;
   progress->shown_ms = bf_now_ms();
   char *line BF_FREED = describe(progress, size);
-  live ? bf_live("%s", line) : bf_say("%s", line);
+  if (live)
+    bf_live("%s", line);
+  else
+    bf_say("%s", line);
 }
 
 static const char *plural(int64_t count, const char *ending) { return count == 1 ? "" : ending; }

@@ -11,7 +11,10 @@ static void write_text(FILE *page, const char *text) {
       ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
   char *printable BF_FREED = bf_text_printable(text);
   for (const unsigned char *byte = (unsigned char *)printable; *byte; byte++)
-    entities[*byte] ? fputs(entities[*byte], page) : fputc(*byte, page);
+    if (entities[*byte])
+      fputs(entities[*byte], page);
+    else
+      fputc(*byte, page);
 }
 
 void bf_html(FILE *page, const char *markup, ...) {

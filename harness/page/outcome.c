@@ -127,7 +127,10 @@ static void write_frames(FILE *page, const bf_call *call, size_t from, size_t to
 static void write_site(FILE *page, const bf_holder *site, uint64_t whole_bytes) {
   char *blocks BF_FREED = bf_text_format("%" PRIu64 " block%s", site->blocks, site->blocks == 1 ? "" : "s");
   begin_share(page, site->held_bytes, whole_bytes, blocks);
-  site->call.depth ? write_frames(page, &site->call, 0, UNFOLDED_FRAMES) : bf_html(page, "no stack");
+  if (site->call.depth)
+    write_frames(page, &site->call, 0, UNFOLDED_FRAMES);
+  else
+    bf_html(page, "no stack");
   if (site->call.depth > UNFOLDED_FRAMES) {
     bf_html(page, "<details><summary>more callers</summary>");
     write_frames(page, &site->call, UNFOLDED_FRAMES, BF_SHOWN_FRAMES);

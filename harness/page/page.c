@@ -145,7 +145,10 @@ static void write_cards(FILE *page, const char *title, const bf_page_search *sea
     bf_html(page, "<tr><td><a href='#%s'>%s</a></td><td class='figure'>%s</td><td class='figure'>",
             search->gpu, search->gpu,
             search->budget_bytes ? bf_format_bytes(search->budget_bytes).text : "-");
-    search->value ? bf_html(page, "<b>%ld</b>", search->value) : bf_html(page, "-");
+    if (search->value)
+      bf_html(page, "<b>%ld</b>", search->value);
+    else
+      bf_html(page, "-");
     bf_html(page, "</td><td>%s</td></tr>\n", standing_of(search));
   }
   bf_html(page, "</tbody></table></header>\n");
