@@ -19,6 +19,11 @@ static bool read_text(const char *text, void *field, bf_error *error) {
   return *text || bf_fail(error, "is empty; give it a value");
 }
 
+static bool read_path(const char *text, void *field, bf_error *error) {
+  return strcmp(text, "-") != 0 ? read_text(text, field, error)
+                                : bf_fail(error, "needs a file's name; write ./- or /dev/stdout");
+}
+
 static bool read_repeated(const char *text, void *field, bf_error *error) {
   bf_repeated *repeated = field;
   if (repeated->count == BF_MAX_REPEATS)
@@ -181,8 +186,8 @@ const bf_option bf_option_table[] = {
   SWITCH("null", '0', BF_MAP, null, "items end with NUL, not with a newline"),
   SWITCH("header", 0, BF_MAP, header, "repeat the first item ahead of each batch"),
   OPTION("total", "N", BF_MAP, read_total, total, "read nothing: the command indexes its own N items"),
-  OPTION("output", "FILE", BF_MAP, read_text, output, "write here; with --state, each item's exactly once"),
-  OPTION("state", "FILE", BF_MAP, read_text, state, "keep the position and the learned size, to resume"),
+  OPTION("output", "FILE", BF_MAP, read_path, output, "write here; with --state, each item's exactly once"),
+  OPTION("state", "FILE", BF_MAP, read_path, state, "keep the position and the learned size, to resume"),
   SWITCH("amended", 0, BF_MAP, amended, "resume although items not yet done have changed"),
 
   GROUP("Batches"),
@@ -206,19 +211,19 @@ const bf_option bf_option_table[] = {
   SWITCH("strict", 0, ALL, rules.strict, "any refusal is out of memory, recovered or not"),
   SWITCH("any-failure", 0, ALL, rules.any_failure, "any failure is out of memory"),
   SWITCH("allow-overwrite", 0, BF_RUN | BF_CAP, allow_overwrite, "run although the output folder holds files"),
-  OPTION("output", "FILE", BF_RUN, read_text, output, "keep the standard output of the answer's trial"),
-  OPTION("output", "FILE", BF_CAP, read_text, output, "send the command's standard output here"),
+  OPTION("output", "FILE", BF_RUN, read_path, output, "keep the standard output of the answer's trial"),
+  OPTION("output", "FILE", BF_CAP, read_path, output, "send the command's standard output here"),
 
   GROUP("Scale"),
   OPTION("jobs", "N", BF_RUN, read_jobs, jobs, "trials side by side, each on its own GPU (1)"),
   OPTION("launcher", "WORDS", BF_RUN, read_text, launcher, "run each trial through this, as 'srun --gpus=1'"),
-  OPTION("journal", "FILE", BF_RUN, read_text, journal, "record each trial as a line of JSON"),
+  OPTION("journal", "FILE", BF_RUN, read_path, journal, "record each trial as a line of JSON"),
   SWITCH("resume", 0, BF_RUN, resume, "carry on from the journal"),
 
   GROUP("Output"),
   SWITCH("json", 0, BF_RUN, json, "print the result as JSON"),
-  OPTION("report", "FILE", BF_CAP, read_text, report, "write the report as JSON"),
-  OPTION("html", "FILE", BF_RUN | BF_CAP, read_text, html, "write a page that shows where the memory went"),
+  OPTION("report", "FILE", BF_CAP, read_path, report, "write the report as JSON"),
+  OPTION("html", "FILE", BF_RUN | BF_CAP, read_path, html, "write a page that shows where the memory went"),
   SWITCH("quiet", 'q', ALL, quiet, "no progress and no summary"),
   SWITCH("verbose", 'v', BF_RUN | BF_MAP, verbose, "show the command's own output"),
   SWITCH("dry-run", 'n', BF_RUN, dry_run, "print the first trial's command, and run nothing"),

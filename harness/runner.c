@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@
 #define GRACE_MS 5000    /* from TERM to KILL */
 #define GIVE_UP_MS 60000 /* on a process that we may not signal, or that hangs in the kernel */
 #define NEIGHBOUR_BYTES (64 * BF_MIB)
+#define WRAPPER_HEAP_BYTES BF_MIB
+#define WRAPPER_RESIDENT_BYTES (32 * BF_MIB)
 
 typedef struct {
   const bf_run *run;
@@ -137,6 +140,7 @@ static bool await_descendants(trial *t, int64_t ms) {
 
 static void end_descendants(trial *t) {
   if (await_descendants(t, t->command ? 0 : t->run->linger_ms)) return;
+  t->page->outcome.left_processes = true;
   bf_descendants_signal(SIGTERM);
   bf_descendants_signal(SIGCONT);
   if (await_descendants(t, GRACE_MS)) return;
@@ -169,6 +173,16 @@ static bool neighbour_took_memory(const bf_run *run, const bf_outcome *outcome) 
       return true;
   }
   return false;
+}
+
+/* A wrapper such as `env -i` has a small heap of its own, which must not pass for that of the program it
+ * runs. */
+static bool escaped_host_budget(const bf_outcome *outcome) {
+  const bf_usage *host = &outcome->trial.host;
+  struct rusage largest;
+  return !outcome->device_count && !host->refusals && host->peak_bytes < WRAPPER_HEAP_BYTES &&
+         !getrusage(RUSAGE_CHILDREN, &largest) &&
+         (uint64_t)largest.ru_maxrss * BF_KIB > host->budget_bytes + WRAPPER_RESIDENT_BYTES;
 }
 
 static void read_transcript(trial *t, bf_observed *seen) {
@@ -205,6 +219,7 @@ static void see_through(trial *t, long kills_before) {
   bf_streams_drain(&t->streams, 0); /* its parting words, for whoever is listening */
   read_gaps(t->gaps_fd, outcome->gaps, sizeof outcome->gaps);
 
+  outcome->measured &= !escaped_host_budget(outcome);
   seen.exit_code = outcome->exit_code;
   seen.signal = outcome->signal;
   seen.kernel_killed = (outcome->exit_code || outcome->signal) && kernel_kills() > kills_before;

@@ -44,6 +44,8 @@ const bf_message bf_messages[] = {
     {BF_SAID_SUSPECT, "OutOfMemoryError"}, /* the bare name, which is not Python's MemoryError */
     {BF_SAID_HOST, "DefaultCPUAllocator: can't allocate memory"},               /* PyTorch */
     {BF_SAID_HOST, "DefaultCPUAllocator: not enough memory"},                   /* PyTorch */
+    {BF_SAID_HOST, ": Cannot allocate memory"},                                 /* libc */
+    {BF_SAID_HOST, "Out of memory!"},                                           /* Perl */
     {BF_SAID_HOST, "std::bad_alloc"},                                           /* C++ */
     {BF_SAID_HOST, "MemoryError"},                                              /* Python */
     {BF_SAID_HOST, "is killed by signal: Bus error"},                           /* PyTorch loader */

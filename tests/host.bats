@@ -189,3 +189,8 @@ except MemoryError: del cache; work = bytearray(30 << 20)'
   run -0 limited "$edge"
   run -1 limited $((edge + 1))
 }
+
+@test "a wrapper that drops the preload does not pass for the program that it runs" {
+  run -2 bf-run --host-budget 20M --min 100 -- env -i "$(command -v dd)" if=/dev/zero of=/dev/null bs='<>M' count=1
+  assert_output --partial "nothing was measured"
+}

@@ -123,7 +123,7 @@ refused() {
 
 @test "a file that this job did not write is left alone" {
   seq 5 | job
-  refused 'did not write' job < <(seq 6 9)
+  refused 'out is not empty' job < <(seq 6 9)
   rm state && touch state
   refused 'did not write' job < <(seq 5)
   refused 'did not write' bf-map --output out -- "${WORKER[@]}" < <(seq 5)
@@ -211,4 +211,17 @@ refused() {
   assert [ -L state ]
   assert_equal "$(stat -c '%a %n' real/*)" '600 real/state'
   assert_json real/state '.format == 1 and .job.finished and .job.items == 5'
+}
+
+@test "with --grow, a new job grows again from the learned size" {
+  seq 4 | bf-map -q --state state --grow 100% --start 2 --delay 0 --any-failure -- test '<>' -lt 2
+  run -0 bf-map -q --state state --grow 100% -- wc -l < <(seq 11 17)
+  assert_output $'1\n2\n4'
+}
+
+@test "resuming to another output names the one that the job was writing" {
+  seq 4 >in
+  run -3 bf-map -q --state state --output first --start 2 --grow 0 -- sh -c 'cat; exit "$OFFSET"' <in
+  run -2 bf-map -q --state state --output second -- sh -c 'cat; exit "$OFFSET"' <in
+  assert_output --partial "was writing to first"
 }

@@ -91,6 +91,19 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   assert_output $'early\nlate'
 }
 
+@test "an input file that shrinks is an error, not the end" {
+  seq 10 >in
+  run -2 map --start 2 -- sh -c 'cat; test "$OFFSET" = 0 || : >in' <in
+  assert_output --partial "standard input was cut short"
+}
+
+@test "a batch that succeeds after a refusal, or leaves a process running, is warned of once" {
+  run -0 map --simulate --budget 10M --total 2 --start 1 -- actor try 20M need 1M
+  assert_equal "$(grep -c 'succeeded after it was refused memory' <<<"$output")" 1
+  run -0 map --total 1 -- sh -c 'sleep 600 &'
+  assert_output --partial "left processes running, which were ended"
+}
+
 @test "a full batch does not wait for a slow producer, and a line that comes in pieces stays whole" {
   {
     printf '1\n2\nthr'

@@ -31,6 +31,7 @@ load searching
 --strategy fast|use auto, bisect, halve or predict
 --strategy halve|add --max N
 --strategy halve --max 8 --jobs 2|could finish it twice
+--output -|write ./- or /dev/stdout
 --journal same --html same|overwrite one another
 --factor-up 1|must be above 1
 --timeout soon|is not a duration

@@ -74,28 +74,34 @@ static bool find_position(bf_job *job, bf_error *error) {
   }
   if (!position->items || may_begin) {
     begin_afresh(position, command);
+    /* Without the model, a ceiling is never tested again, and this one was of other items. */
+    if (!options->sizing.adaptive) job->state.lesson.ceiling = 0;
     return true;
   }
   const char *or_amend =
       likeness == BF_SAME_SO_FAR ? ", or add --amended, since the items that are done are unchanged" : "";
   if (position->finished)
-    return bf_fail(
-        error,
-        "the input is new, and %.300s holds data that its job did not write; name another file, or remove it%s",
-        options->output, or_amend);
+    return bf_fail(error, "the input is new, and %.300s is not empty; name another file, or move it away%s",
+                   options->output, or_amend);
   return bf_fail(error,
                  "%.300s holds an unfinished job on different input; give the same, or name another state%s",
                  options->state, or_amend);
 }
 
+static bool was_writing_elsewhere(const bf_job *job, bf_error *error) {
+  return bf_fail(error, "the job in %.200s was writing to %.200s; name that with --output",
+                 job->options->state, job->state.position.output);
+}
+
 static bool open_output(bf_job *job, bf_error *error) {
   const bf_options *options = job->options;
   bf_position *position = &job->state.position;
+  bool elsewhere = options->output && *position->output && strcmp(options->output, position->output) != 0;
+  if (elsewhere && position->written.bytes && !size_of(options->output))
+    return was_writing_elsewhere(job, error);
   if (!bf_output_open(&job->output, options->output, !position->written.bytes, options->state, error))
     return false;
-  if (!job->output.is_ours && *position->output)
-    return bf_fail(error, "the job in %.200s was writing to %.200s; name that with --output", options->state,
-                   position->output);
+  if (!job->output.is_ours && *position->output) return was_writing_elsewhere(job, error);
   if (!job->output.is_ours) return true;
   BF_COPY(position->output, options->output);
   return bf_output_adopt(&job->output, position->written, &position->pending, error);

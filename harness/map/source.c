@@ -34,6 +34,10 @@ bool bf_source_read(bf_source *source, uint64_t offset, bf_chunk *chunk, bf_erro
   if (!(source->is_file ? read_file(source, offset, chunk)
                         : source->ended || bf_channel_read(source->fd, chunk)))
     return bf_fail(error, "cannot read %.300s: %s", source->name, strerror(errno));
+  if (!chunk->size && offset < source->known_bytes)
+    return bf_fail(error,
+                   "%.300s was cut short while the job ran; restore it, and leave it alone until the end",
+                   source->name);
   /* Ctrl-C ends the producer too, and that is not the end of the input. */
   if (bf_interrupt_pending()) return bf_fail(error, "interrupted");
   if (!source->is_file && !bf_spool_add(&source->backlog, chunk->bytes, chunk->size, error)) return false;

@@ -18,7 +18,7 @@ typedef struct {
   bf_batch batch;
   bf_sizing sizing;
   bf_progress progress;
-  bool unseen; /* some batch ran outside the budget that was asked for */
+  bool told_unseen, told_refused, told_leftovers; /* each warning is given once */
 } worker;
 
 static int give_up(const char *items, bf_outcome *outcome, int exit_code) {
@@ -54,12 +54,27 @@ static int after_failure(worker *w, const bf_batch *batch, bf_outcome *outcome) 
   return bf_pause(options->delay_ms) ? GOING_ON : BF_EXIT_INTERRUPTED;
 }
 
-static int after_fit(worker *w, const bf_batch *batch, const bf_outcome *outcome, bf_error *error) {
+static bool first_time(bool applies, bool *told) { return applies && !*told && (*told = true); }
+
+/* A batch can succeed with less than its whole output. */
+static void warn_of_doubts(worker *w, const bf_batch *batch, const bf_outcome *outcome) {
   const bf_limits *limits = &w->run.limits;
-  if (!outcome->measured && !w->unseen && (bf_limits_given(limits) || bf_size_given(limits->host_budget))) {
-    w->unseen = true;
+  char *items BF_FREED = bf_name_items(&w->job->input, batch);
+  if (first_time(!outcome->measured && (bf_limits_given(limits) || bf_size_given(limits->host_budget)),
+                 &w->told_unseen))
     bf_warn("uncapped: the cap saw no allocation; " BF_UNSEEN_ADVICE);
-  }
+  if (first_time(outcome->trial.device.refusals || outcome->trial.host.refusals, &w->told_refused))
+    bf_warn(
+        "the batch of %s succeeded after it was refused memory; if the command skips what does not fit, add --strict",
+        items);
+  if (first_time(outcome->left_processes, &w->told_leftovers))
+    bf_warn(
+        "the batch of %s left processes running, which were ended; if they write its output, make the command wait for them",
+        items);
+}
+
+static int after_fit(worker *w, const bf_batch *batch, const bf_outcome *outcome, bf_error *error) {
+  warn_of_doubts(w, batch, outcome);
   if (!w->job->output.is_file) {
     bf_erase_live(); /* the output may be going to the same terminal */
     fflush(stderr);

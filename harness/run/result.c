@@ -60,7 +60,8 @@ static void find_odd_values(bf_result *result) {
   if (result->exit_code != BF_EXIT_ANSWER) return;
   if (inquiry->step.limit == BF_LIMIT_MAX && model->known && model->bytes_per_unit <= 0 &&
       model->bytes_per_unit_squared <= 0)
-    bf_add_warning(result->warnings, "memory did not grow with %s; check that the command uses it",
+    bf_add_warning(result->warnings,
+                   "memory did not grow with %s; check that the command uses it, and keeps LD_PRELOAD",
                    axes.entries[0].name);
   bool bound = bf_axes_bind(&axes, inquiry->step.value, &(bf_bindings){0}, &(bf_error){0});
   for (size_t i = 1; bound && i < axes.count; i++)

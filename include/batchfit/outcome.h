@@ -42,7 +42,8 @@ typedef struct {
   bf_error error; /* with BF_NOT_STARTED */
   bool measured;  /* the cap saw an allocation or a refusal */
   bool simulated, growing;
-  char gaps[256]; /* functions that the simulated GPU lacked */
+  bool left_processes; /* that we had to end */
+  char gaps[256];      /* functions that the simulated GPU lacked */
   size_t device_count;
   bf_device_use devices[BF_OUTCOME_DEVICES]; /* the fullest first */
   bf_timeline device_timeline, host_timeline;
