@@ -13,7 +13,7 @@
 bool bf_file_check(const char *option, const char *path, bf_error *error) {
   if (!path) return true;
   struct stat status;
-  char *copy BF_FREED = strdup(path);
+  char *copy BF_FREED = bf_text_format("%s", path);
   bool exists = !stat(path, &status);
   if (exists && S_ISDIR(status.st_mode))
     return bf_fail(error, "%s %.300s is a folder; name a file", option, path);

@@ -52,7 +52,7 @@ static bool take(bf_options *options, const bf_program *program, int found, cons
   if (found == ':') return bf_fail(error, "%s needs a value; see %s --help", word, program->name);
   if (found == '?' && optopt >= FIRST_ROW)
     return bf_fail(error, "%.*s takes no value; leave it out", length, word);
-  if (!row)
+  if (!row || !row->name)
     return bf_fail(error, "unknown option %.*s; see %s --help, and put -- before the command", length, word,
                    program->name);
   /* An abbreviation would break in scripts on the day that a new option shared it. */

@@ -20,7 +20,8 @@
 static void choose_device(size_t lane) {
   const char *visible = getenv("CUDA_VISIBLE_DEVICES");
   for (size_t i = 0; visible && i < lane; i++) visible = strchr(visible, ',') + 1;
-  char *entry BF_FREED = visible ? strndup(visible, strcspn(visible, ",")) : bf_text_format("%zu", lane);
+  char *entry BF_FREED =
+      visible ? bf_text_format("%.*s", (int)strcspn(visible, ","), visible) : bf_text_format("%zu", lane);
   setenv("CUDA_VISIBLE_DEVICES", entry, true);
 }
 

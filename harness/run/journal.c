@@ -90,7 +90,7 @@ static bool replay(const bf_journal *journal, const char *line, size_t number, b
 }
 
 static bool replay_all(const bf_journal *journal, bf_history *history, bf_error *error) {
-  char *line BF_FREED = malloc(LONGEST_LINE);
+  static char line[LONGEST_LINE];
   off_t whole_bytes = 0;
   for (size_t number = 1; fgets(line, LONGEST_LINE, journal->file);
        number++, whole_bytes = ftello(journal->file)) {

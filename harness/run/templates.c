@@ -30,7 +30,7 @@ bool bf_templates_read(bf_templates *templates, const bf_options *options, bf_er
       return bf_fail(error, "--template %.300s must be IN:OUT, as in config.yaml.in:config.yaml", given);
     if (options->jobs > 1 && !strchr(colon, '{') && !strstr(colon, "<>"))
       return bf_fail(error, "with --jobs, trials would share %.300s; put it in '{BF_TRIAL_DIR}'", colon + 1);
-    char *source BF_FREED = strndup(given, (size_t)(colon - given));
+    char *source BF_FREED = bf_text_format("%.*s", (int)(colon - given), given);
     struct stat status;
     templates->list[i].bytes = read_file(source, &status);
     if (!templates->list[i].bytes)

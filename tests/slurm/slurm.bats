@@ -78,7 +78,7 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
   unset BF_SIM_STATE
   BF_RUN_OPTIONS='--budget 100M' sbatch --quiet --output log "$ROOT/contrib/slurm/search-then-train.sbatch" \
     actor need '<>M' say 'trained at {BATCH}'
-  wait_for grep -qs 'trained at' log
+  wait_for grep -qs '^trained at' log
   assert_equal "$(tail -n 1 log)" "trained at 100"
   assert_json <(jq -s . batchfit-*.jsonl) 'any(.value == 101 and .verdict == "oom")'
 }

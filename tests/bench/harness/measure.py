@@ -28,11 +28,10 @@ def time_added():
         bare.append(sum(timed([actor, "need", f"{trial['value']}M"], env=simulated) for trial in trials))
         searched.append(timed([*bf_run, *search]))
     bare_ms, searched_ms = (1000 * min(times) / len(trials) for times in (bare, searched))
+    added = f"{searched_ms - bare_ms:.1f} ms added (target: 20)"
     print(
-        f"  a trial           {searched_ms:.1f} ms against {bare_ms:.1f} ms bare ({searched_ms / bare_ms:.1f}x):",
-        end=" ",
+        f"  a trial           {added}; {searched_ms / bare_ms:.1f}x the {bare_ms:.1f} ms of the bare command"
     )
-    print(f"{searched_ms - bare_ms:.1f} ms added (target: 20)")
 
 
 def memory_used(label, printer):
