@@ -10,9 +10,12 @@ find_edge() {
     fail "$(cat "$budget.log")"
   assert_proven "$budget.json"
   answer=$(jq .value "$budget.json")
-  run -0 bf-cap --simulate --budget "$budget" -- python "$script" --bs "$answer"
+  # Not `run -N`, which fails without a word in a background job.
+  run bf-cap --simulate --budget "$budget" -- python "$script" --bs "$answer"
+  assert_success
   refute_output --partial "does not support"
-  run -1 bf-cap --simulate --budget "$budget" -- python "$script" --bs $((answer + 1))
+  run bf-cap --simulate --budget "$budget" -- python "$script" --bs $((answer + 1))
+  assert_failure 1
   assert_line --partial "torch.OutOfMemoryError"
   echo "# $1 at $budget: $answer, in $(jq '.trials | length' "$budget.json") trials (simulated)" >&3
 }

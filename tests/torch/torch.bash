@@ -2,7 +2,7 @@
 
 load ../helpers
 
-export EXAMPLES=$ROOT/contrib/examples HF_HUB_OFFLINE=1
+export EXAMPLES=$ROOT/contrib/examples HF_HUB_OFFLINE=1 PYTHONPATH=$ROOT/tests/torch/site
 PATH=$DEPS/torch/bin:$PATH
 unset CUDA_VISIBLE_DEVICES PYTORCH_CUDA_ALLOC_CONF PYTORCH_ALLOC_CONF
 
