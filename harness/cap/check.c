@@ -37,7 +37,6 @@ bool bf_check_devices(const bf_options *options, const bf_devices *devices, bf_e
   char *relative BF_FREED = bf_text_format("lib/batchfit/check-%s", row->name);
   program = bf_installed(relative);
   uint64_t needed_bytes = row->table->check_needs_bytes;
-  if (!devices->simulated) bf_device_choose(devices->list); /* so that it is the program's first too */
   if (devices->list->free_bytes >= needed_bytes) return true;
   return bf_fail(error, "--check needs %s free on %s, which has %s; %s%s", bf_format_bytes(needed_bytes).text,
                  devices->list->name, bf_format_bytes(devices->list->free_bytes).text,

@@ -91,6 +91,8 @@ static bool prepare(const bf_options *options, bf_devices *devices, bf_trial_spe
   bool matching = options->oom_regex || options->success_regex || options->metric_regex;
   bool reporting = options->report || options->html;
   *spec = bf_trial_spec_of(options, devices);
+  if (options->check && !devices->simulated)
+    bf_device_choose(devices->list, &spec->variables); /* so that it is the program's first too */
   spec->foreground = true;
   spec->input_fd = STDIN_FILENO;
   spec->output = (bf_route){output_fd, matching || (reporting && !isatty(output_fd))};
@@ -170,7 +172,7 @@ int main(int argc, char **argv) {
   static bf_devices devices;
   static bf_report report;
   static bf_cap_result result = {.report = &report}, baseline;
-  bf_trial_spec spec = {0};
+  static bf_trial_spec spec;
   bf_terminal_open(program.name);
   if (!bf_options_parse(&options, &program, argc, argv, &report.error) ||
       !check_options(&options, &report.error) ||

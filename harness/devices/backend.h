@@ -3,6 +3,7 @@
  * preload/guest/backend.h. */
 #pragma once
 
+#include "batchfit/base/variables.h"
 #include "batchfit/budget/limits.h"
 
 typedef struct {
@@ -32,9 +33,9 @@ typedef struct {
    * A back end with no cap leaves this empty, and its find_devices fills in only `has_uncapped`. */
   struct {
     const char *variable, *path;
-    const char *unset_list;      /* what the list stands for when it is not set, or NULL */
-    void (*set_variables)(void); /* any others; may be NULL */
-    char separator;              /* between its entries; 0 for a colon */
+    const char *unset_list;                         /* what the list stands for when it is not set, or NULL */
+    void (*set_variables)(bf_variables *variables); /* any others; may be NULL */
+    char separator;                                 /* between its entries; 0 for a colon */
   } cap;
 
   /* Asks the driver, and fills in `count` and `list`, the best kind first. Or it fails with the reason in
@@ -44,8 +45,8 @@ typedef struct {
   bool (*find_devices)(bf_devices *devices, bool is_wanted);
   /* As the maker's own tools write it. */
   bf_uuid_text (*format_uuid)(bf_uuid uuid, bool is_partition);
-  /* Makes later child processes see only this one of the devices that were found. */
-  void (*choose_device)(const bf_device *device);
+  /* Makes a command see only this one of the devices that were found. */
+  void (*choose_device)(const bf_device *device, bf_variables *variables);
   /* Whether a result for `card`, imitated on `device` (which may be NULL), could mislead. If so, says why.
    * NULL for a back end whose devices are never like the cards. */
   bool (*warn_of_imitation)(const bf_card *card, const bf_device *device, bf_error *warning);
@@ -60,6 +61,6 @@ typedef struct {
     const char *world_variable; /* makes collectives return at once */
     bf_device (*describe)(const bf_card *card);
     /* Sets the variables for `count` such cards. `state_path` is an empty file that processes share. */
-    void (*set_variables)(const bf_card *card, int count, const char *state_path);
+    void (*set_variables)(const bf_card *card, int count, const char *state_path, bf_variables *variables);
   } simulator;
 } bf_device_backend;

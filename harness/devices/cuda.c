@@ -118,13 +118,14 @@ static bool find_devices(bf_devices *devices, bool is_wanted) {
 }
 
 /* Takes that entry of the user's own list. Without a list, devices are numbered from 0. */
-static void choose_device(const bf_device *device) {
+static void choose_device(const bf_device *device, bf_variables *variables) {
   size_t index = device->ordinal;
   const char *visible = getenv(VISIBLE_DEVICES);
   for (size_t i = 0; visible && i < index; i++) visible = strchr(visible, ',') + 1;
-  char *entry BF_FREED =
-      visible ? bf_text_format("%.*s", (int)strcspn(visible, ","), visible) : bf_text_format("%zu", index);
-  setenv(VISIBLE_DEVICES, entry, true);
+  if (visible)
+    bf_variables_set(variables, VISIBLE_DEVICES, "%.*s", (int)strcspn(visible, ","), visible);
+  else
+    bf_variables_set(variables, VISIBLE_DEVICES, "%zu", index);
 }
 
 static bool warn_of_imitation(const bf_card *card, const bf_device *device, bf_error *warning) {
@@ -149,12 +150,12 @@ static bf_device describe_simulated(const bf_card *card) {
   return device;
 }
 
-static void set_simulator_variables(const bf_card *card, int count, const char *state_path) {
-  char *count_text BF_FREED = bf_text_format("%d", count);
-  setenv(BF_SIM_DEVICES, count_text, true);
-  setenv(BF_SIM_CARD, card->name, true);
-  setenv(BF_SIM_STATE, state_path, true);
-  unsetenv(VISIBLE_DEVICES); /* the user's list refers to the real devices */
+static void set_simulator_variables(const bf_card *card, int count, const char *state_path,
+                                    bf_variables *variables) {
+  bf_variables_set(variables, BF_SIM_DEVICES, "%d", count);
+  bf_variables_set(variables, BF_SIM_CARD, "%s", card->name);
+  bf_variables_set(variables, BF_SIM_STATE, "%s", state_path);
+  bf_variables_unset(variables, VISIBLE_DEVICES); /* the user's list refers to the real devices */
 }
 
 const bf_device_backend bf_cuda_backend = {

@@ -19,9 +19,9 @@ const bf_device *bf_devices_with_uuid_text(const bf_devices *devices, const char
   return NULL;
 }
 
-void bf_device_choose(const bf_device *device) {
+void bf_device_choose(const bf_device *device, bf_variables *variables) {
   for (const bf_backend_row *row = NULL; bf_backends_next(device->shown_by, &row);)
-    row->table->choose_device(device);
+    row->table->choose_device(device, variables);
 }
 
 const bf_card *bf_simulated_card(const bf_limits *limits) {

@@ -11,8 +11,8 @@ const bf_device *bf_devices_with_uuid(const bf_devices *devices, bf_uuid uuid);
 const bf_device *bf_devices_with_uuid_text(const bf_devices *devices, const char *text);
 bf_uuid_text bf_format_uuid(const bf_devices *devices, bf_uuid uuid);
 
-/* Makes later child processes see only this device, through each back end that shows it. */
-void bf_device_choose(const bf_device *device);
+/* Makes a command see only this device, through each back end that shows it. */
+void bf_device_choose(const bf_device *device, bf_variables *variables);
 
 /* The card that --simulate simulates. */
 const bf_card *bf_simulated_card(const bf_limits *limits);

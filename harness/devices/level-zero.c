@@ -109,22 +109,23 @@ static bool find_devices(bf_devices *devices, bool is_wanted) {
   return devices->count;
 }
 
-static void choose_device(const bf_device *device) {
-  setenv(BF_LEVEL_ZERO_DEVICES, bf_uuid_bare(device->uuid, false).text, true);
+static void choose_device(const bf_device *device, bf_variables *variables) {
+  bf_variables_set(variables, BF_LEVEL_ZERO_DEVICES, "%s", bf_uuid_bare(device->uuid, false).text);
 }
 
 /* Keeps the user's other drivers. With Intel's own among them, the program would see each GPU uncapped too.
  */
-static void set_variables(void) {
-  char *listed BF_FREED = bf_text_format("%s", getenv(DRIVERS) ? getenv(DRIVERS) : ""), *rest = listed;
-  unsetenv(DRIVERS);
+static void set_variables(bf_variables *variables) {
+  const char *given = bf_variables_get(variables, DRIVERS);
+  char *listed BF_FREED = bf_text_format("%s", given ? given : ""), *rest = listed;
+  bf_variables_unset(variables, DRIVERS);
   for (const char *driver; (driver = strsep(&rest, ","));) {
     if (!*driver || strstr(driver, "libze_intel_gpu.so") || strstr(driver, CAP)) continue;
-    char *kept BF_FREED = getenv(DRIVERS) ? bf_text_format("%s,%s", getenv(DRIVERS), driver) : NULL;
-    setenv(DRIVERS, kept ? kept : driver, true);
+    const char *kept = bf_variables_get(variables, DRIVERS);
+    bf_variables_set(variables, DRIVERS, "%s%s%s", kept ? kept : "", kept ? "," : "", driver);
   }
   /* Otherwise a loader with several drivers takes their functions from the handles, and passes the cap by. */
-  setenv("ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0", true);
+  bf_variables_set(variables, "ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0");
 }
 
 const bf_device_backend bf_level_zero_backend = {

@@ -118,16 +118,16 @@ static bool find_devices(bf_devices *devices, bool is_wanted) {
 }
 
 /* HIP's numbers count only the GPUs that the cap shows it. */
-static void choose_device(const bf_device *device) {
-  setenv(BF_ROCM_DEVICES, bf_uuid_bare(device->uuid, false).text, true);
-  setenv(hip_variable(), "0", true);
+static void choose_device(const bf_device *device, bf_variables *variables) {
+  bf_variables_set(variables, BF_ROCM_DEVICES, "%s", bf_uuid_bare(device->uuid, false).text);
+  bf_variables_set(variables, hip_variable(), "0");
 }
 
-static void set_variables(void) {
+static void set_variables(bf_variables *variables) {
   /* Otherwise the runtime loads no tool from HSA_TOOLS_LIB once a profiler has registered with it. */
-  setenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1", true);
+  bf_variables_set(variables, "HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1");
   /* HIP's usual figure. It would take a budget of up to 512 MiB for an APU, and keep a block to 75% of it. */
-  setenv("GPU_SINGLE_ALLOC_PERCENT", "100", false);
+  bf_variables_default(variables, "GPU_SINGLE_ALLOC_PERCENT", "100");
 }
 
 const bf_device_backend bf_rocm_backend = {

@@ -78,8 +78,8 @@ static bool find_devices(bf_devices *devices, bool is_wanted) {
   return devices->count;
 }
 
-static void choose_device(const bf_device *device) {
-  setenv(BF_VULKAN_DEVICES, bf_uuid_bare(device->uuid, false).text, true);
+static void choose_device(const bf_device *device, bf_variables *variables) {
+  bf_variables_set(variables, BF_VULKAN_DEVICES, "%s", bf_uuid_bare(device->uuid, false).text);
 }
 
 const bf_device_backend bf_vulkan_backend = {

@@ -35,8 +35,7 @@ static void supervise(void *context, bf_supervisor_shared *shared) {
   bf_bindings bindings = {0};
   bf_bind(&bindings, "BATCH", count);
   bf_bind(&bindings, "OFFSET", offset);
-  for (size_t i = 0; i < bindings.count; i++)
-    setenv(bindings.entries[i].name, bindings.entries[i].text, true);
+  bf_bindings_export(&bindings, &trial->spec.variables);
   trial->spec.command = bf_substitute_words(&bindings, trial->spec.command);
   if (batch->items.bytes && (trial->spec.input_fd = open_items(&batch->items)) < 0) {
     bf_fail(&shared->report.error, "cannot hand a batch to the command: %s", strerror(errno));

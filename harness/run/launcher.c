@@ -103,6 +103,7 @@ void bf_launcher_run_trial(char *const launcher[], const bf_options *options, co
   static bf_report nodes;
   bf_report *own = &shared->report;
   bf_trial_spec launch = {.command = launcher_command(launcher, options, spec, reports),
+                          .variables = spec->variables,
                           .input_fd = -1,
                           .output = spec->output,
                           .output_place = spec->output_place,

@@ -78,6 +78,7 @@ static bool make_folder(char *path, bf_error *error) {
 int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *error) {
   static bf_parameters parameters;
   static bf_file_templates files;
+  static bf_variables variables;
   static char *written[BF_MAX_REPEATS + 1], **words, *folder;
   bf_bindings bindings = {0};
   parameters = invocation->command.parameters;
@@ -94,8 +95,8 @@ int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *e
   folder = found.count ? bf_substitute(&bindings, found.paths[0]) : NULL;
   if (folder) bf_bind(&bindings, BF_TRIAL_DIR, folder);
   bindings.is_real_run = true;
-  for (size_t i = 0; i < bindings.count; i++)
-    setenv(bindings.entries[i].name, bindings.entries[i].text, true);
+  variables.entries = environ;
+  bf_bindings_export(&bindings, &variables);
 
   /* The same real run may have been started before, and left the same files. */
   files = invocation->command.files;
@@ -112,6 +113,7 @@ int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *e
   prctl(PR_SET_CHILD_SUBREAPER, 0);
   bf_signals_unblock();
   assert(words[0]);
+  environ = variables.entries;
   execvp(words[0], words);
   int exit_code = errno == ENOENT ? BF_EXIT_NOT_FOUND : BF_EXIT_NOT_EXECUTABLE;
   bf_fail(error, "cannot run %.300s: %s; check the command's name and its permissions", words[0],

@@ -29,18 +29,18 @@ static bool is_real_job(const bf_running_trial *trial) {
   return trial->invocation->options.plan.strategy == BF_STRATEGY_HALVE;
 }
 
-static void export_variables(const bf_running_trial *trial, const bf_bindings *bindings, const char *port) {
-  for (size_t i = 0; i < bindings->count; i++)
-    setenv(bindings->entries[i].name, bindings->entries[i].text, true);
+static void export_variables(bf_running_trial *trial, const bf_bindings *bindings) {
+  bf_variables *variables = &trial->spec.variables;
+  bf_bindings_export(bindings, variables);
   for (size_t i = 0; i < bf_tracker_switch_count && !is_real_job(trial); i++)
-    setenv(bf_tracker_switches[i].variable, bf_tracker_switches[i].value, false);
+    bf_variables_default(variables, bf_tracker_switches[i].variable, bf_tracker_switches[i].value);
   /* Trials that run side by side must not share PyTorch's rendezvous port, and each sees one real GPU. */
   if (trial->invocation->options.jobs == 1) return;
-  setenv("MASTER_PORT", port, true);
-  setenv("PET_MASTER_PORT", port, true); /* torchrun's --master-port */
+  bf_variables_set(variables, "MASTER_PORT", "%d", trial->port);
+  bf_variables_set(variables, "PET_MASTER_PORT", "%d", trial->port); /* torchrun's --master-port */
   const bf_devices *devices = trial->spec.devices;
   if (devices && devices->count && !trial->spec.limits.simulated_devices)
-    bf_device_choose(&devices->list[trial->device]);
+    bf_device_choose(&devices->list[trial->device], variables);
 }
 
 /* Fills in the command template and runs it. Returns false, with the report's error set, if it cannot. */
@@ -57,7 +57,7 @@ static bool run_command(bf_running_trial *trial, trial_files *files, bf_supervis
   if (!bf_parameters_bind(&parameters, trial->decision.value, &bindings, error)) return false;
   bf_bind(&bindings, BF_TRIAL_DIR, files->trial_dir);
   bf_bind(&bindings, BF_PORT, port);
-  export_variables(trial, &bindings, port);
+  export_variables(trial, &bindings);
   if (!bf_file_templates_write(&invocation->command.files, &bindings, files->templates, error)) return false;
   for (char **path = files->templates; *path; path++) bf_supervisor_register_file(shared, *path);
 

@@ -26,67 +26,71 @@ bf_path bf_path_of_fd(int fd) {
   return path;
 }
 
-static bool add_to_list(const char *variable, char separator, const char *folder, const char *name,
-                        bool first, bf_error *error) {
-  const char *list = getenv(variable);
+static bool add_to_list(bf_variables *variables, const char *variable, char separator, const char *folder,
+                        const char *name, bool first, bf_error *error) {
+  const char *list = bf_variables_get(variables, variable);
   char *path BF_FREED = bf_text_format("%s/%s", folder, name);
   if (access(path, R_OK))
     return bf_fail(error, "cannot use %s: %s; install batchfit again", path, strerror(errno));
-  char *joined BF_FREED =
-      list && *list ? bf_text_format("%s%c%s", first ? path : list, separator, first ? list : path) : NULL;
-  setenv(variable, joined ? joined : path, true);
+  if (list && *list)
+    bf_variables_set(variables, variable, "%s%c%s", first ? path : list, separator, first ? list : path);
+  else
+    bf_variables_set(variables, variable, "%s", path);
   return true;
 }
 
-static bool add_cap(const bf_device_backend *backend, const char *libraries, bf_error *error) {
-  const char *list = getenv(backend->cap.variable);
+static bool add_cap(bf_variables *variables, const bf_device_backend *backend, const char *libraries,
+                    bf_error *error) {
+  const char *list = bf_variables_get(variables, backend->cap.variable);
   if (backend->cap.unset_list && !(list && *list))
-    setenv(backend->cap.variable, backend->cap.unset_list, true);
-  if (backend->cap.set_variables) backend->cap.set_variables();
-  return add_to_list(backend->cap.variable, (char)(backend->cap.separator ? backend->cap.separator : ':'),
-                     libraries, backend->cap.path, false, error);
+    bf_variables_set(variables, backend->cap.variable, "%s", backend->cap.unset_list);
+  if (backend->cap.set_variables) backend->cap.set_variables(variables);
+  return add_to_list(variables, backend->cap.variable,
+                     (char)(backend->cap.separator ? backend->cap.separator : ':'), libraries,
+                     backend->cap.path, false, error);
 }
 
 /* Sets what torchrun would. Nothing listens at the master's address. */
-static void stand_for_rank(const bf_world *world) {
-  bf_world_variables variables = bf_world_variables_of(world);
-  for (const bf_world_variable *variable = variables.list; variable->name; variable++) {
-    char *value BF_FREED = bf_text_format("%" PRId64, variable->value);
-    setenv(variable->name, value, true);
-  }
-  setenv("MASTER_ADDR", "127.0.0.1", true);
-  setenv("MASTER_PORT", "29500", false);
-  setenv("TORCHELASTIC_RUN_ID", "none", true);
-  setenv(BF_SIMULATOR.world_variable, "1", true);
+static void stand_for_rank(bf_variables *variables, const bf_world *world) {
+  bf_world_variables of_rank = bf_world_variables_of(world);
+  for (const bf_world_variable *variable = of_rank.list; variable->name; variable++)
+    bf_variables_set(variables, variable->name, "%" PRId64, variable->value);
+  bf_variables_set(variables, "MASTER_ADDR", "127.0.0.1");
+  bf_variables_default(variables, "MASTER_PORT", "29500");
+  bf_variables_set(variables, "TORCHELASTIC_RUN_ID", "none");
+  bf_variables_set(variables, BF_SIMULATOR.world_variable, "1");
 }
 
-static bool simulate(const bf_limits *limits, const char *libraries, bf_error *error) {
+static bool simulate(bf_variables *variables, const bf_limits *limits, const char *libraries,
+                     bf_error *error) {
   const bf_world *world = &limits->world;
-  if (world->size) stand_for_rank(world);
+  if (world->size) stand_for_rank(variables, world);
   BF_SIMULATOR.set_variables(bf_simulated_card(limits),
                              (int)(world->size ? world->node_size : limits->simulated_devices),
-                             bf_path_of_fd(memfd_create("batchfit-cards", MFD_CLOEXEC)).text);
-  return add_to_list("LD_LIBRARY_PATH", ':', libraries, BF_SIMULATOR.folder, true, error) &&
-         add_to_list("LD_PRELOAD", ':', libraries, BF_SIMULATOR.library, false, error);
+                             bf_path_of_fd(memfd_create("batchfit-cards", MFD_CLOEXEC)).text, variables);
+  return add_to_list(variables, "LD_LIBRARY_PATH", ':', libraries, BF_SIMULATOR.folder, true, error) &&
+         add_to_list(variables, "LD_PRELOAD", ':', libraries, BF_SIMULATOR.library, false, error);
 }
 
-bool bf_environment_set(const bf_limits *limits, const bf_devices *devices, int ledger_fd,
-                        const bf_simulator_files *files, bf_error *error) {
+bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
+                        int ledger_fd, const bf_simulator_files *files, bf_error *error) {
   bf_path libraries = bf_installed("lib/batchfit");
   /* The loaders split their lists at these characters, and have no way to quote them. */
   if (strpbrk(libraries.text, " :;,$\"\\"))
     libraries = bf_path_of_fd(open(libraries.text, O_PATH | O_CLOEXEC));
 
-  setenv(BF_LEDGER, bf_path_of_fd(ledger_fd).text, true);
+  bf_variables_set(variables, BF_LEDGER, "%s", bf_path_of_fd(ledger_fd).text);
   if (devices->simulated) {
-    setenv(BF_SIMULATOR.gaps_variable, bf_path_of_fd(files->gaps_fd).text, true);
-    setenv(BF_SIMULATOR.notes_variable, bf_path_of_fd(files->notes_fd).text, true);
+    bf_variables_set(variables, BF_SIMULATOR.gaps_variable, "%s", bf_path_of_fd(files->gaps_fd).text);
+    bf_variables_set(variables, BF_SIMULATOR.notes_variable, "%s", bf_path_of_fd(files->notes_fd).text);
   }
   if (bf_size_given(limits->host_budget)) {
-    setenv("PYTHONMALLOC", "malloc", true); /* otherwise Python takes its small objects straight from mmap */
-    if (!add_to_list("LD_PRELOAD", ':', libraries.text, BF_HOST_LIBRARY, true, error)) return false;
+    bf_variables_set(variables, "PYTHONMALLOC",
+                     "malloc"); /* otherwise Python takes its small objects straight from mmap */
+    if (!add_to_list(variables, "LD_PRELOAD", ':', libraries.text, BF_HOST_LIBRARY, true, error))
+      return false;
   }
   for (const bf_backend_row *row = NULL; bf_backends_next(devices->backends, &row);)
-    if (!add_cap(row->table, libraries.text, error)) return false;
-  return !limits->simulated_devices || simulate(limits, libraries.text, error);
+    if (!add_cap(variables, row->table, libraries.text, error)) return false;
+  return !limits->simulated_devices || simulate(variables, limits, libraries.text, error);
 }

@@ -1,8 +1,9 @@
-/* The variables that put a command under the cap. The supervisor sets them, and the command inherits them. */
+/* The variables that put a command under the cap. */
 #pragma once
 
 #include <limits.h>
 
+#include "batchfit/base/variables.h"
 #include "batchfit/budget/limits.h"
 #include "simulator_files.h"
 
@@ -17,5 +18,5 @@ bf_path bf_installed(const char *relative);
 bf_path bf_path_of_fd(int fd);
 
 /* A user's own LD_PRELOAD is kept. */
-bool bf_environment_set(const bf_limits *limits, const bf_devices *devices, int ledger_fd,
-                        const bf_simulator_files *files, bf_error *error);
+bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
+                        int ledger_fd, const bf_simulator_files *files, bf_error *error);

@@ -10,7 +10,6 @@
 /* How much other programs took of the device during the trial, or 0 if that is within the usual drift. */
 static uint64_t taken_meanwhile_bytes(const bf_trial_spec *spec, const bf_device *before) {
   bf_devices now;
-  unsetenv(BF_LEDGER); /* or the cap would answer in the driver's place */
   bf_devices_find_again(&spec->limits, spec->devices, &now);
   const bf_device *after = bf_devices_with_uuid(&now, before->uuid);
   uint64_t taken_bytes = after ? before->free_bytes - MIN(before->free_bytes, after->free_bytes) : 0;

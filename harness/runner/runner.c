@@ -1,11 +1,9 @@
 #include "runner.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include "descendants.h"
 #include "environment.h"
 #include "host_memory.h"
+#include "launch.h"
 #include "meter.h"
 #include "neighbours.h"
 #include "trial_clock.h"
@@ -27,6 +26,7 @@
 typedef struct {
   const bf_trial_spec *spec;
   bf_supervisor_shared *shared;
+  bf_command_launch launch;
   bf_meter meter;
   bf_streams streams;
   bf_watch watch;
@@ -42,6 +42,7 @@ typedef struct {
 
 bf_trial_spec bf_trial_spec_of(const bf_options *options, const bf_devices *devices) {
   return (bf_trial_spec){.command = options->command,
+                         .variables = {environ, false},
                          .limits = options->limits,
                          .devices = devices,
                          .rules = options->rules,
@@ -57,13 +58,14 @@ bf_trial_spec bf_trial_spec_of(const bf_options *options, const bf_devices *devi
 
 static bool prepare(runner_state *runner, bf_error *error) {
   const bf_trial_spec *spec = runner->spec;
+  runner->launch = (bf_command_launch){spec->command, spec->variables, {spec->input_fd}, spec->foreground};
   runner->streams.transcript.oom_regex = spec->oom_regex;
   runner->streams.transcript.success_regex = spec->success_regex;
   runner->streams.transcript.metric_regex = spec->metric_regex;
   runner->streams.transcript.echo = spec->echo ? bf_echo : NULL;
   /* Python buffers what it prints to a pipe, and we need to see lines as they come. */
   if (spec->oom_regex || spec->success_regex || spec->metric_regex || spec->echo)
-    setenv("PYTHONUNBUFFERED", "1", false);
+    bf_variables_default(&runner->launch.variables, "PYTHONUNBUFFERED", "1");
 
   runner->signals_fd = bf_supervisor_open_signals();
   if (runner->signals_fd < 0 || !bf_simulator_files_open(&runner->simulator_files) ||
@@ -74,32 +76,19 @@ static bool prepare(runner_state *runner, bf_error *error) {
   if (!capped) return true;
   if (!bf_meter_open(&runner->meter, &spec->limits, spec->devices, spec->budget_bytes, error)) return false;
   if (spec->needs_admission) bf_meter_require_admission(&runner->meter, spec->shares_device);
-  return bf_environment_set(&spec->limits, spec->devices, runner->meter.fd, &runner->simulator_files, error);
+  return bf_environment_set(&runner->launch.variables, &spec->limits, spec->devices, runner->meter.fd,
+                            &runner->simulator_files, error);
 }
 
-/* Runs in the command's process, and returns only if it could not be executed. */
-static void exec_command(const runner_state *runner) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (!runner->spec->foreground) setpgid(0, 0); /* so that a script's `kill 0` spares the supervisor */
-  dup2(runner->spec->input_fd < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : runner->spec->input_fd,
-       STDIN_FILENO);
-  bf_streams_attach(&runner->streams);
-  bf_signals_unblock();
-  execvp(runner->spec->command[0], runner->spec->command);
-}
-
-/* Starts the command. Returns 0, or the errno of a failed exec, sent through a close-on-exec pipe. */
+/* Returns 0, or the errno of a failed exec. */
 static int spawn(runner_state *runner) {
-  int ends[2], exec_errno = 0;
+  const bf_stream *streams = runner->streams.each;
+  runner->launch.stream_fds[STDOUT_FILENO] = streams[0].command_fd;
+  runner->launch.stream_fds[STDERR_FILENO] = streams[1].command_fd;
   runner->clock = bf_trial_clock_start(!runner->spec->foreground);
-  if (pipe2(ends, O_CLOEXEC) || (runner->command = fork()) < 0) return errno;
-  if (runner->command == 0) {
-    exec_command(runner);
-    _exit(write(ends[1], &errno, sizeof errno) < 0);
-  }
-  close(ends[1]);
+  int exec_errno = bf_command_launch_start(&runner->launch, &runner->command);
   bf_streams_detach(&runner->streams);
-  return read(ends[0], &exec_errno, sizeof exec_errno) > 0 ? exec_errno : 0;
+  return exec_errno;
 }
 
 /* Collects the children that have ended. Returns whether any are left. */

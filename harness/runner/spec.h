@@ -1,12 +1,14 @@
 /* Everything that the runner needs to know to run one trial. */
 #pragma once
 
+#include "batchfit/base/variables.h"
 #include "batchfit/budget/limits.h"
 #include "batchfit/trial/watch.h"
 #include "streams.h"
 
 typedef struct {
   char *const *command;
+  bf_variables variables; /* the runner adds those that put the command under the cap */
   bf_limits limits;
   const bf_devices *devices; /* NULL if the command is a launcher, which is not capped here */
   uint64_t budget_bytes;     /* for every main device; 0 to work out each one's from `limits` */

@@ -32,11 +32,6 @@ bool bf_streams_open(bf_streams *streams, bf_route output, bf_route errors) {
   return true;
 }
 
-void bf_streams_attach(const bf_streams *streams) {
-  dup2(streams->each[0].command_fd, STDOUT_FILENO);
-  dup2(streams->each[1].command_fd, STDERR_FILENO);
-}
-
 void bf_streams_detach(const bf_streams *streams) {
   for (int i = 0; i < 2; i++)
     if (streams->each[i].pipe_fd >= 0) close(streams->each[i].command_fd);

@@ -25,8 +25,7 @@ typedef struct {
 
 /* Two streams that go to one file share a pipe, which keeps their order. */
 bool bf_streams_open(bf_streams *streams, bf_route output, bf_route errors);
-/* Call attach in the command's process before exec, and detach in the supervisor after the fork. */
-void bf_streams_attach(const bf_streams *streams);
+/* Closes the command's ends of the pipes, once it has been started with them. */
 void bf_streams_detach(const bf_streams *streams);
 
 /* Waits up to `ms` for output or for `wake_fd`, and handles what is ready. False if there was no output. */

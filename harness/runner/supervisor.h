@@ -36,7 +36,7 @@ typedef struct {
 
 /* In the parent. */
 
-/* Forks a supervisor that calls `run` and exits, so `run` may change the environment and need free nothing.
+/* Forks a supervisor that calls `run` and exits, so `run` need free nothing.
  * Unless `foreground`, the supervisor leaves our session, so that the terminal's signals reach only us. */
 typedef void bf_supervisor_main(void *context, bf_supervisor_shared *shared);
 void bf_supervisor_start(bf_supervisor *supervisor, bool foreground, bf_supervisor_main *run, void *context);

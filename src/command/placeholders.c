@@ -14,6 +14,11 @@ void bf_bind(bf_bindings *bindings, const char *name, const char *text) {
   bindings->entries[bindings->count++].text = text;
 }
 
+void bf_bindings_export(const bf_bindings *bindings, bf_variables *variables) {
+  for (size_t i = 0; i < bindings->count; i++)
+    bf_variables_set(variables, bindings->entries[i].name, "%s", bindings->entries[i].text);
+}
+
 size_t bf_identifier_length(const char *text) {
   size_t length = 0;
   while (isalnum((unsigned char)text[length]) || text[length] == '_') length++;

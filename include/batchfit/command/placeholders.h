@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "batchfit/base/variables.h"
+
 #define BF_TRIAL_DIR "BF_TRIAL_DIR"
 #define BF_MAX_BINDINGS 40
 
@@ -20,6 +22,8 @@ typedef struct {
 } bf_bindings;
 
 void bf_bind(bf_bindings *bindings, const char *name, const char *text);
+/* Sets a variable for each binding. */
+void bf_bindings_export(const bf_bindings *bindings, bf_variables *variables);
 
 /* The length of the identifier that starts `text`: a letter or _, then letters, digits and _. */
 size_t bf_identifier_length(const char *text);
