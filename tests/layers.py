@@ -10,10 +10,12 @@ from pathlib import Path
 # In each part, a folder may include those in earlier rows, and no other in its own row.
 # preload/ and harness/ may also include src/, but never each other. ARCHITECTURE.md has the same table.
 LAYERS = {
-    "src": ["base", "ledger", "budget", "command", "trial", "search", "map"],
-    "preload": ["guest", "cuda vulkan level-zero rocm host sim"],
+    "src": ["base", "ledger", "budget", "command", "files", "trial", "judge", "forecast", "search", "map"],
+    "preload": ["guest", "cuda vulkan level-zero rocm host sim files python"],
     "harness": ["system", "devices", "options", "runner", "report", "run cap map"],
 }
+# Other folders may include only these of the forecast's modules: its way in, its input and two results.
+FORECAST_INTERFACE = {"forecast", "measurements", "model", "from_cells"}
 
 
 def module_of(path: str) -> str:
@@ -32,6 +34,8 @@ def row_of(module: str) -> int:
 def may_include(user: str, used: str) -> bool:
     user_part, user_folder = user.split("/")[:2]
     used_part, used_folder = used.split("/")[:2]
+    if used_folder == "forecast" != user_folder and os.path.basename(used) not in FORECAST_INTERFACE:
+        return False
     if user_part != used_part:
         return used_part == "src"
     is_below = row_of(used) < row_of(user)
@@ -48,7 +52,7 @@ def main() -> int:
         for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
             used = module_of(name if name.startswith("batchfit/") else str(path.parent / name))
             if not may_include(user, used):
-                faults.append(f"{path} may not include {name}, which is not in a layer below it")
+                faults.append(f"{path} may not include {name}: it is no interface of a layer below")
             if used != user:
                 graph.setdefault(used, set()).add(user)
     try:

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "batchfit/command/placeholders.h"
+#include "batchfit/forecast/model.h"
 #include "batchfit/search/decision.h"
-#include "batchfit/search/model.h"
 #include "batchfit/search/plan.h"
 #include "batchfit/search/throughput.h"
 #include "batchfit/trial/baseline.h"

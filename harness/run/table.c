@@ -4,7 +4,7 @@
 
 #include "../system/signals.h"
 #include "../system/terminal.h"
-#include "batchfit/search/expectation.h"
+#include "batchfit/forecast/from_cells.h"
 #include "conclusion.h"
 #include "table_output.h"
 
@@ -13,7 +13,7 @@ typedef struct {
   const bf_session *cards;
   size_t card_count;
   bf_table_output output;
-  bf_expectation learned[BF_MAX_CELLS]; /* for each combination */
+  bf_cell_curve learned[BF_MAX_CELLS]; /* for each combination */
   int worst_exit_code; /* of the cells that neither have an answer nor prove that there is none */
   bool has_answer;
   bf_error error;
@@ -31,7 +31,7 @@ bf_table bf_table_of(const bf_invocation *invocation) {
 /* Where peaks cannot guide the search, it starts at the answer of the neighbouring cell on the same card.
  * Halving starts at the maximum, and a prediction needs trials that lie well apart, so they take no hint. */
 static void start_from_neighbours(const table_state *state, bf_session *session, size_t card,
-                                  const bf_expectation *expected) {
+                                  const bf_cell_curve *expected) {
   bf_search_plan *plan = &session->plan;
   size_t combination = session->invocation->combination;
   if (!combination || plan->strategy == BF_STRATEGY_HALVE || plan->strategy == BF_STRATEGY_PREDICT) return;
@@ -39,13 +39,13 @@ static void start_from_neighbours(const table_state *state, bf_session *session,
     plan->expected = expected;
     return;
   }
-  size_t neighbour = bf_expectation_neighbour(&state->invocation->combinations, combination);
+  size_t neighbour = bf_cell_curve_neighbour(&state->invocation->combinations, combination);
   const bf_cell *cell = &state->output.table.cells[neighbour * state->card_count + card];
   if (cell->has_answer) plan->start = cell->value;
 }
 
 static bf_search_status search_cell(table_state *state, bf_session *session, size_t card,
-                                    const bf_expectation *expected, bf_result *result) {
+                                    const bf_cell_curve *expected, bf_result *result) {
   if (bf_session_falls_back(session)) {
     *result = bf_conclude_fallback(session);
     return BF_SEARCH_OK;
@@ -62,8 +62,8 @@ static bf_search_status search_cell(table_state *state, bf_session *session, siz
 
 static bf_search_status search_cards(table_state *state, const bf_invocation *invocation,
                                      bf_history *history) {
-  bf_expectation expected =
-      bf_expectation_for(&invocation->combinations, state->learned, invocation->combination);
+  bf_cell_curve expected =
+      bf_cell_curve_for(&invocation->combinations, state->learned, invocation->combination);
   bf_limit memory = BF_LIMIT_DEVICE;
   for (size_t card = 0; card < state->card_count; card++) {
     bf_session session = state->cards[card];
@@ -82,7 +82,7 @@ static bf_search_status search_cards(table_state *state, const bf_invocation *in
     bf_conclusion_free(&result);
   }
   state->learned[invocation->combination] =
-      bf_expectation_learn(&expected, history->trials, history->count, memory);
+      bf_cell_curve_learn(&expected, history->trials, history->count, memory);
   return BF_SEARCH_OK;
 }
 

@@ -1,8 +1,8 @@
 /* --each: a search for each cell of a table, that is, for each combination of settings on each card.
  *
  * A combination has an invocation and a history of its own, so it is searched just as a command with several
- * cards is, and no trial of other settings can enter its proof or its model. Only an expectation
- * (search/expectation.h) passes from one to the next. A history is freed once its cells have been shown. */
+ * cards is, and no trial of other settings can enter its proof or its model. Only a curve of memory
+ * (forecast/from_cells.h) passes from one to the next. A history is freed once its cells have been shown. */
 #pragma once
 
 #include "../report/table.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "batchfit/search/model.h"
+#include "batchfit/forecast/model.h"
 
 /* We choose this share of the size that the model predicts, since the next items may need more memory. */
 static const double TARGET_SHARE = 0.9;

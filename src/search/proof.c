@@ -6,7 +6,7 @@
 #define FAILURE_TRIES 2
 
 bool bf_proof_owns(const bf_proof *proof, const bf_trial *trial) {
-  return trial->configuration == proof->plan->configuration && trial->revision != BF_REVISED_TOO_BRIEF;
+  return bf_trial_counts_for(trial, proof->plan->configuration);
 }
 
 static bool bounds_answer(const bf_trial *trial) {
@@ -71,6 +71,23 @@ bf_proof bf_proof_of(const bf_search_plan *plan, const bf_trial *trials, size_t 
       proof.failure_below_fit = trial->value;
   }
   return proof;
+}
+
+bf_measurements bf_proof_measurements(const bf_proof *proof) {
+  return (bf_measurements){.trials = proof->trials,
+                           .count = proof->count,
+                           .configuration = proof->plan->configuration,
+                           .context_bytes = proof->plan->context_bytes,
+                           .fit = proof->fit,
+                           .failure = proof->failure,
+                           .bracket = proof->bracket,
+                           .confirming_only = proof->confirming_only,
+                           .expected = proof->plan->expected};
+}
+
+bf_forecast bf_proof_forecast(const bf_proof *proof) {
+  bf_measurements known = bf_proof_measurements(proof);
+  return bf_forecast_of(&known);
 }
 
 size_t bf_proof_count(const bf_proof *proof, int64_t value, bool confirming, bf_verdict verdict) {

@@ -5,7 +5,7 @@
 #include "batchfit/search/bisection.h"
 #include "batchfit/search/controls.h"
 #include "batchfit/search/narrowing.h"
-#include "batchfit/search/prediction.h"
+#include "batchfit/search/predict.h"
 #include "batchfit/search/proposal.h"
 #include "batchfit/search/timing.h"
 
@@ -24,31 +24,11 @@ static bf_decision halve(const bf_proof *proof) {
   return bf_decide_end(proof, BF_DECISION_NOTHING_FITS, BF_UNPROVEN_NONE);
 }
 
-/* Begins a search under the largest budget at hand, and estimates from how far that got. */
-static bf_decision predict(const bf_proof *wanted) {
-  bf_search_plan plan = *wanted->plan;
-  plan.strategy = BF_STRATEGY_AUTO;
-  plan.confirm = false;
-  if (plan.max_trials > BF_PREDICT_TRIALS) plan.max_trials = BF_PREDICT_TRIALS;
-  bool beyond_card = plan.probe;
-  if (beyond_card) plan.configuration = plan.probe;
-  bf_proof measured = bf_proof_of(&plan, wanted->trials, wanted->count);
-
-  int64_t lacking =
-      beyond_card && measured.trials_used < plan.max_trials ? bf_prediction_missing_value(&measured) : 0;
-  bf_decision decision =
-      lacking ? bf_decide_attempt(&measured, lacking, false) : bf_decide_narrowing(&measured, 1);
-  bool other_boundary = beyond_card && decision.kind != BF_DECISION_TRY &&
-                        decision.kind != BF_DECISION_FAILED && !decision.why_unproven &&
-                        decision.limit != BF_LIMIT_MAX;
-  return other_boundary || decision.why_unproven == BF_UNPROVEN_OUT_OF_TRIALS ? bf_predict(wanted, &measured)
-                                                                              : decision;
-}
-
 static bf_decision next_decision(const bf_proof *proof, size_t jobs) {
   if (proof->plan->goal == BF_GOAL_FASTEST) return bf_decide_fastest(proof);
   if (proof->plan->strategy == BF_STRATEGY_HALVE) return halve(proof);
-  return proof->plan->strategy == BF_STRATEGY_PREDICT ? predict(proof) : bf_decide_narrowing(proof, jobs);
+  return proof->plan->strategy == BF_STRATEGY_PREDICT ? bf_decide_predict(proof)
+                                                      : bf_decide_narrowing(proof, jobs);
 }
 
 bf_decision bf_search_next(const bf_search_plan *plan, const bf_trial *trials, size_t count) {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "batchfit/search/bisection.h"
-#include "batchfit/search/forecast.h"
+#include "batchfit/search/proof.h"
 
 bool bf_search_may_be_brief(const bf_search_plan *plan, const bf_trial *trials, size_t count,
                             const bf_decision *running, int64_t next_running) {
@@ -29,7 +29,7 @@ bool bf_search_is_worth_settling(const bf_search_plan *plan, const bf_trial *tri
     has_guessed_wrong |= trial->verdict == BF_FITS && trial->stopped_early && !trial->brief;
   }
   if (has_guessed_wrong && settle_seconds > start_up_seconds) return false;
-  bf_forecast forecast = bf_forecast_of(&proof);
+  bf_forecast forecast = bf_proof_forecast(&proof);
   forecast.floor = (double)value;
   double break_even = settle_seconds / (settle_seconds + start_up_seconds);
   return forecast.count && forecast.ceiling > forecast.floor &&

@@ -5,7 +5,7 @@
 CROSS := $(BUILD)/aarch64
 CROSS_ROOT := $(abspath $(DEPS))/arm64
 # The search's property tests are plain arithmetic, and take minutes under an emulator.
-CROSS_UNIT_TESTS = $(filter-out $(TESTS)/unit/search/%,$(UNIT_TESTS))
+CROSS_UNIT_TESTS = $(filter-out $(TESTS)/unit/search/% $(TESTS)/unit/forecast/%,$(UNIT_TESTS))
 CROSS_MAKE = $(MAKE) -s -j$(shell nproc) BUILD=$(CROSS)/build AR=aarch64-linux-gnu-ar \
   CC='aarch64-linux-gnu-gcc --sysroot=$(CROSS_ROOT)' CXX='aarch64-linux-gnu-g++ --sysroot=$(CROSS_ROOT)'
 

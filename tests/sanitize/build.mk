@@ -7,7 +7,7 @@ SANITIZERS_thread := thread
 # The suites that are left out read the manual and the completion scripts, and test no C code.
 SUITES_address := SUITES='$$(UNIT_TESTS) $(filter-out $(UNIT_TESTS) %/manual.bats %/completions.bats,$(SUITES))'
 # Only the preloads and the simulated driver meet threads. The commands have none.
-SUITES_thread := SUITES='$$(filter-out $$(TESTS)/unit/search/%,$$(UNIT_TESTS)) $(wildcard tests/preload/cuda/*.bats tests/preload/sim/*.bats \
+SUITES_thread := SUITES='$$(filter-out $$(TESTS)/unit/search/% $$(TESTS)/unit/forecast/%,$$(UNIT_TESTS)) $(wildcard tests/preload/cuda/*.bats tests/preload/sim/*.bats \
   tests/harness/cap/*.bats tests/harness/devices/*.bats)'
 
 test-sanitize: test-sanitize-address test-sanitize-thread

@@ -4,8 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The upper limit of those options. Every value is then exact as a double. */
-#define BF_VALUE_LIMIT (INT64_C(1) << 48)
+#include "batchfit/forecast/measurements.h"
 
 /* Aligned is a multiple of 64 above 64, else a power of two. */
 typedef enum { BF_ROUND_NONE, BF_ROUND_POW2, BF_ROUND_ALIGNED } bf_rounding;

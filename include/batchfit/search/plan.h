@@ -1,7 +1,7 @@
 /* What a search is asked to do: which values it may try, by which strategy, and for which configuration. */
 #pragma once
 
-#include "batchfit/budget/configuration.h"
+#include "batchfit/forecast/measurements.h"
 #include "batchfit/search/allowed.h"
 
 #define BF_DEFAULT_MAX 1048576
@@ -26,10 +26,5 @@ typedef struct {
   const bf_configuration *configuration; /* the one to find an answer for */
   const bf_configuration *probe;         /* for predict, if the device is too small for that one; else NULL */
   uint64_t context_bytes;                /* what each process's context will take from the budget */
-  const struct bf_expectation *expected; /* from other settings (expectation.h), or NULL */
+  const struct bf_cell_curve *expected;  /* from other cells (from_cells.h), or NULL */
 } bf_search_plan;
-
-/* The largest fit so far, and the smallest failure above it. Each is 0 if there is none. */
-typedef struct {
-  int64_t largest_fit, smallest_failure;
-} bf_bracket;

@@ -1,6 +1,7 @@
 /* What a list of trials proves under one plan, whatever strategy chose them. */
 #pragma once
 
+#include "batchfit/forecast/forecast.h"
 #include "batchfit/search/decision.h"
 #include "batchfit/search/plan.h"
 
@@ -24,6 +25,10 @@ typedef struct {
 
 /* Borrows its arguments. */
 bf_proof bf_proof_of(const bf_search_plan *plan, const bf_trial *trials, size_t count);
+
+/* What the forecast may use of the proof, and where it then puts the boundary. */
+bf_measurements bf_proof_measurements(const bf_proof *proof);
+bf_forecast bf_proof_forecast(const bf_proof *proof);
 
 /* Whether the trial is of the plan's configuration, and the review has not set it aside. */
 bool bf_proof_owns(const bf_proof *proof, const bf_trial *trial);

@@ -1,13 +1,10 @@
 /* Chooses the values to try. Pure: the same trials give the same decision, so resuming is replaying.
  *
  * Verdicts alone decide what is proven (proof.h), once they have been reviewed (review.h). A few trials
- * serve that review (controls.h), or explain an error (diagnosis.h). Measurements only decide where to look:
- *
- *   traces -> block_growth.h -> replay.h -> trace_estimate.h -+-> forecast.h -+-> proposal.h, for auto
- *   peaks  -> model.h -> boundary_estimate.h -----------------+               +-> prediction.h, for predict
- *
- * and where they are missing or mislead, the search falls back on bisection.h. With --goal fastest, the
- * values come from fastest.h, and the boundary is sought only while throughput rises towards it. */
+ * serve that review (controls.h), or explain an error (diagnosis.h). The forecast only decides where to look
+ * (proposal.h), and where it is missing or misleads, the search falls back on bisection.h. With --goal
+ * fastest, the values come from fastest.h, and the boundary is sought only while throughput rises towards it.
+ */
 #pragma once
 
 #include "batchfit/search/decision.h"

@@ -71,3 +71,8 @@ typedef struct {
   bf_breakdown breakdown; /* of the fullest device's peak */
   bf_trace trace;         /* of the fullest device */
 } bf_trial;
+
+/* Whether the trial is of that configuration, and has not been set aside. */
+static inline bool bf_trial_counts_for(const bf_trial *trial, const bf_configuration *configuration) {
+  return trial->configuration == configuration && trial->revision != BF_REVISED_TOO_BRIEF;
+}

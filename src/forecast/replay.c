@@ -1,8 +1,8 @@
-#include "batchfit/search/replay.h"
+#include "batchfit/forecast/replay.h"
 
 #include <math.h>
 
-#include "batchfit/search/block_growth.h"
+#include "batchfit/forecast/block_growth.h"
 
 /* A trace with more sizes of block than this is of shapes that vary from step to step, and is not replayed.
  */
@@ -47,7 +47,7 @@ static bool is_same_size(const bf_trace *trace, uint32_t first, uint32_t event) 
           trace->rounding_bytes[first] == trace->rounding_bytes[event]);
 }
 
-static bool find_sizes(script *run, const bf_proof *proof) {
+static bool find_sizes(script *run, const bf_measurements *known) {
   for (uint32_t i = run->loading_events; i < run->events; i++) {
     size_t size = 0;
     while (size < run->size_count && !is_same_size(&run->trial->trace, run->sizes[size].first_event, i))
@@ -55,7 +55,7 @@ static bool find_sizes(script *run, const bf_proof *proof) {
     if (size == MOST_SIZES) return false;
     if (size == run->size_count)
       run->sizes[run->size_count++] =
-          (block_size){i, bf_block_growth_of(run->trial, i, proof->trials, proof->count)};
+          (block_size){i, bf_block_growth_of(run->trial, i, known->trials, known->count)};
     run->size_of_event[i] = (uint8_t)size;
   }
   return true;
@@ -69,10 +69,10 @@ static uint32_t count_events(const bf_trial *trial) {
   return events;
 }
 
-static uint32_t count_loading_events(const script *run, const bf_proof *proof) {
+static uint32_t count_loading_events(const script *run, const bf_measurements *known) {
   const bf_trace *trace = &run->trial->trace;
   uint32_t common = run->events;
-  for (const bf_trial *other = proof->trials; other < proof->trials + proof->count; other++) {
+  for (const bf_trial *other = known->trials; other < known->trials + known->count; other++) {
     if (other->verdict != BF_FITS && other->verdict != BF_OOM) continue;
     uint32_t i = 0;
     while (i < common && i < other->trace.count && other->trace.events[i].bytes == trace->events[i].bytes &&
@@ -156,11 +156,11 @@ static int64_t last_within(const script *run, double (*bytes_of)(demand), double
   return low;
 }
 
-bf_replay bf_replay_of(const bf_proof *proof, const bf_model *model, const bf_trial *trial,
+bf_replay bf_replay_of(const bf_measurements *known, const bf_model *model, const bf_trial *trial,
                        double budget_bytes) {
   script run = {.trial = trial, .events = count_events(trial)};
-  run.loading_events = count_loading_events(&run, proof);
-  if (run.loading_events == run.events || !find_sizes(&run, proof) || !calibrate(&run, model))
+  run.loading_events = count_loading_events(&run, known);
+  if (run.loading_events == run.events || !find_sizes(&run, known) || !calibrate(&run, model))
     return (bf_replay){0};
   int64_t turning_value =
       last_within(&run, trial->verdict == BF_FITS ? peak_of : least_refused_of, budget_bytes);

@@ -3,14 +3,14 @@
  */
 #pragma once
 
-#include "batchfit/search/boundary_estimate.h"
-#include "batchfit/search/proof.h"
+#include "batchfit/forecast/estimate.h"
+#include "batchfit/forecast/measurements.h"
 
 typedef struct {
-  bf_boundary_estimate estimate;
+  bf_estimate estimate;
   int64_t next_value;     /* to try; 0 if the traces give no estimate */
   double anchor_boundary; /* by the anchor's trace alone, or 0 */
 } bf_trace_estimate;
 
 /* The calibration has an anchor. */
-bf_trace_estimate bf_trace_estimate_of(const bf_proof *proof, const bf_calibration *calibration);
+bf_trace_estimate bf_estimate_from_traces(const bf_measurements *known, const bf_calibration *calibration);

@@ -1,13 +1,15 @@
-#include "batchfit/search/replay.h"
+#include "batchfit/forecast/replay.h"
 
+#include "../search/caching.h"
 #include "../unit.h"
-#include "caching.h"
+#include "batchfit/search/proof.h"
 
 static bf_replay replay_last(uint64_t budget_bytes) {
   bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
   bf_proof proof = bf_proof_of(&plan, history, history_count);
   bf_model model = bf_model_fit(history, history_count, BF_LIMIT_DEVICE);
-  return bf_replay_of(&proof, &model, &history[history_count - 1], (double)budget_bytes);
+  bf_measurements known = bf_proof_measurements(&proof);
+  return bf_replay_of(&known, &model, &history[history_count - 1], (double)budget_bytes);
 }
 
 static bf_replay replay_at(int64_t value) {

@@ -1,9 +1,9 @@
-#include "batchfit/search/block_growth.h"
+#include "batchfit/forecast/block_growth.h"
 
 #include <math.h>
 
 #include "batchfit/budget/cuda.h"
-#include "batchfit/search/model.h"
+#include "batchfit/forecast/model.h"
 
 /* The numbers above `low`, up to and including `high`. */
 typedef struct {

@@ -1,10 +1,7 @@
-#include "batchfit/search/expectation.h"
+#include "batchfit/forecast/from_cells.h"
 
 #include <assert.h>
 #include <math.h>
-
-#include "batchfit/search/bisection.h"
-#include "batchfit/search/proposal.h"
 
 /* A failure measures nothing, so a curve that may be far off is first tried at this share of its boundary. */
 static const double CAUTIOUS_SHARE = 0.3;
@@ -35,13 +32,13 @@ static bf_model changed_alike(bf_model curve, const bf_model *from, const bf_mod
 }
 
 /* Where two settings have each been changed before, assumes that their effects multiply. */
-static bool derive_across(const bf_combinations *combinations, const bf_expectation *learned,
+static bool derive_across(const bf_combinations *combinations, const bf_cell_curve *learned,
                           size_t combination, bf_model *curve) {
   for (const bf_axis *one = combinations->axes + combinations->axis_count; one-- > combinations->axes;)
     for (const bf_axis *other = one; other-- > combinations->axes;) {
       if (!bf_axis_position(one, combination) || !bf_axis_position(other, combination)) continue;
-      const bf_expectation *near = &learned[combination - one->stride], *from = near - other->stride,
-                           *to = from + one->stride;
+      const bf_cell_curve *near = &learned[combination - one->stride], *from = near - other->stride,
+                          *to = from + one->stride;
       if (!near->memory || from->memory != near->memory || to->memory != near->memory) continue;
       *curve = changed_alike(near->curve, &from->curve, &to->curve);
       return true;
@@ -50,14 +47,14 @@ static bool derive_across(const bf_combinations *combinations, const bf_expectat
 }
 
 /* Where the setting's values are numbers, follows each cost's trend, by Lagrange's formula. */
-static bool derive_along(const bf_axis *axis, const bf_expectation *learned, size_t combination,
+static bool derive_along(const bf_axis *axis, const bf_cell_curve *learned, size_t combination,
                          bf_model *curve) {
   size_t position = bf_axis_position(axis, combination), count = 0;
   double wanted, numbers[TREND_POINTS];
   const bf_model *curves[TREND_POINTS];
   if (!bf_setting_number(axis->values[position], &wanted)) return false;
   for (size_t back = 1; back <= position && count < TREND_POINTS; back++) {
-    const bf_expectation *earlier = &learned[combination - back * axis->stride];
+    const bf_cell_curve *earlier = &learned[combination - back * axis->stride];
     if (earlier->memory && bf_setting_number(axis->values[position - back], &numbers[count]))
       curves[count++] = &earlier->curve;
   }
@@ -84,17 +81,17 @@ static const bf_axis *last_changed_axis(const bf_combinations *combinations, siz
   return axis;
 }
 
-size_t bf_expectation_neighbour(const bf_combinations *combinations, size_t combination) {
+size_t bf_cell_curve_neighbour(const bf_combinations *combinations, size_t combination) {
   return combination - last_changed_axis(combinations, combination)->stride;
 }
 
-bf_expectation bf_expectation_for(const bf_combinations *combinations, const bf_expectation *learned,
-                                  size_t combination) {
-  if (!combination) return (bf_expectation){0};
-  size_t near = bf_expectation_neighbour(combinations, combination);
-  while (near && !learned[near].memory) near = bf_expectation_neighbour(combinations, near);
+bf_cell_curve bf_cell_curve_for(const bf_combinations *combinations, const bf_cell_curve *learned,
+                                size_t combination) {
+  if (!combination) return (bf_cell_curve){0};
+  size_t near = bf_cell_curve_neighbour(combinations, combination);
+  while (near && !learned[near].memory) near = bf_cell_curve_neighbour(combinations, near);
   for (size_t other = combination; !learned[near].memory && other--;) near = other;
-  bf_expectation expected = learned[near];
+  bf_cell_curve expected = learned[near];
   const bf_axis *axis = last_changed_axis(combinations, combination);
   expected.miss = learned[combination - 1].miss;
   expected.is_derived = derive_across(combinations, learned, combination, &expected.curve) ||
@@ -119,7 +116,7 @@ typedef struct {
 
 /* Keeps the curve's shape. Two fits give its fixed cost and its scale. One gives its scale alone, since most
  * settings change the cost of a unit more than they change the fixed cost. */
-static correction correct(const bf_expectation *expected, const bf_trial *trials, size_t count) {
+static correction correct(const bf_cell_curve *expected, const bf_trial *trials, size_t count) {
   bf_limit memory = expected->memory;
   correction result = {.curve = expected->curve, .explains_all = true};
   const bf_trial *top = NULL, *base = NULL;
@@ -154,21 +151,19 @@ static double boundary_of(const bf_model *curve, double room_bytes) {
   return bf_model_advance(curve, 0, room_bytes - curve->fixed_bytes);
 }
 
-int64_t bf_expectation_next(const bf_proof *proof) {
-  const bf_search_plan *plan = proof->plan;
-  const bf_expectation *expected = plan->expected;
-  if (!expected || !expected->memory || proof->trials_used >= BF_SPARE_TRIALS || proof->confirming_only)
-    return 0;
+double bf_aim_from_cells(const bf_measurements *known) {
+  const bf_cell_curve *expected = known->expected;
+  if (!expected || !expected->memory || known->confirming_only) return 0;
   double room_bytes = expected->memory == BF_LIMIT_HOST
-                          ? (double)plan->configuration->host_budget_bytes
-                          : (double)plan->configuration->budget_bytes - (double)plan->context_bytes;
-  correction corrected = correct(expected, proof->trials, proof->count);
-  /* With a cache the forecast does better, as soon as it has a clean fit to go by. */
+                          ? (double)known->configuration->host_budget_bytes
+                          : (double)known->configuration->budget_bytes - (double)known->context_bytes;
+  correction corrected = correct(expected, known->trials, known->count);
+  /* With a cache the traces do better, as soon as there is a clean fit to go by. */
   if (room_bytes <= 0 || !corrected.explains_all || (expected->is_cached && corrected.top)) return 0;
 
-  double aim = boundary_of(&corrected.curve, room_bytes), failure = (double)proof->bracket.smallest_failure;
+  double aim = boundary_of(&corrected.curve, room_bytes), failure = (double)known->bracket.smallest_failure;
   if (!corrected.top) {
-    if (proof->fit) return 0;
+    if (known->fit) return 0;
     bool is_trusted = expected->is_derived && !expected->is_cached && !failure;
     double share = is_trusted ? fmax(CAUTIOUS_SHARE, 1 - MISS_MARGIN * expected->miss) : CAUTIOUS_SHARE;
     aim = share * (failure ? fmin(aim, failure) : aim);
@@ -177,16 +172,14 @@ int64_t bf_expectation_next(const bf_proof *proof) {
     aim =
         fmin(aim, (double)corrected.top->value * room_bytes / program_bytes(corrected.top, expected->memory));
   } else if (!corrected.is_measured && failure && aim >= failure) {
-    aim = ((double)proof->bracket.largest_fit + failure) / 2; /* the fixed cost is not the expected one */
+    aim = ((double)known->bracket.largest_fit + failure) / 2; /* the fixed cost is not the expected one */
   }
-  /* As in proposal.c: the check for flat memory needs a fit at half of the default maximum. */
-  if (!plan->max_given && aim > (double)plan->allowed.max / 2) return 0;
-  return bf_bracket_pick(&plan->allowed, proof->bracket, aim);
+  return fmax(1, aim);
 }
 
-bf_expectation bf_expectation_learn(const bf_expectation *expected, const bf_trial *trials, size_t count,
-                                    bf_limit memory) {
-  bf_expectation learned = {.miss = expected->miss}, prior = *expected;
+bf_cell_curve bf_cell_curve_learn(const bf_cell_curve *expected, const bf_trial *trials, size_t count,
+                                  bf_limit memory) {
+  bf_cell_curve learned = {.miss = expected->miss}, prior = *expected;
   prior.memory = memory;
   correction corrected = correct(&prior, trials, count);
   if (!corrected.top) return learned;

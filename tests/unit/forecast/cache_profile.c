@@ -1,4 +1,4 @@
-#include "batchfit/search/cache_profile.h"
+#include "batchfit/forecast/cache_profile.h"
 
 #include "../unit.h"
 #include "batchfit/base/units.h"

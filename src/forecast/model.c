@@ -1,4 +1,4 @@
-#include "batchfit/search/model.h"
+#include "batchfit/forecast/model.h"
 
 #include <math.h>
 

@@ -1,9 +1,6 @@
-#include "batchfit/search/prediction.h"
-
 #include <math.h>
 
-#include "batchfit/search/bisection.h"
-#include "batchfit/search/forecast.h"
+#include "batchfit/forecast/forecast.h"
 
 /* The forecast's probability beyond each end of the range, which should hold 9 answers in 10. */
 static const double TAIL = 0.04;
@@ -26,48 +23,26 @@ static bool contradicts(const bf_calibration *calibration, const bf_trial *trial
          expected_bytes < (double)usage->budget_bytes - margin_bytes;
 }
 
-static bool model_holds(const bf_proof *proof, const bf_calibration *calibration) {
-  for (size_t i = 0; i < proof->count; i++)
-    if (contradicts(calibration, &proof->trials[i])) return false;
+static bool model_holds(const bf_measurements *known, const bf_calibration *calibration) {
+  for (size_t i = 0; i < known->count; i++)
+    if (contradicts(calibration, &known->trials[i])) return false;
   return true;
 }
 
-/* The answer for a given boundary, kept at or above the largest fit and below the smallest failure. */
-static int64_t answer_at(const bf_proof *wanted, int64_t fitted, double boundary) {
-  bf_bracket possible = {fitted - 1, wanted->bracket.smallest_failure};
-  return boundary < (double)fitted + 1 ? fitted : bf_bracket_pick(&wanted->plan->allowed, possible, boundary);
-}
-
-bf_decision bf_predict(const bf_proof *wanted, const bf_proof *measured) {
+bf_forecast_range bf_forecast_range_of(const bf_measurements *wanted, const bf_measurements *measured) {
   bf_forecast near = bf_forecast_of(measured), far = bf_forecast_of(wanted);
   int64_t fitted = measured->bracket.largest_fit;
   const bf_model *model = &near.calibration.model;
   bool supported = bf_model_rises(model) && (model->known || wanted->bracket.smallest_failure);
   if (!fitted || !near.count || !far.count || !supported || !model_holds(measured, &near.calibration))
-    return (bf_decision){.kind = BF_DECISION_UNPROVEN, .why_unproven = BF_UNPROVEN_NO_MODEL};
+    return (bf_forecast_range){0};
 
   /* Assume that the anchor's estimate is off by the same factor under both budgets. */
   double scale = fmax(1, far.anchor_boundary) / fmax(1, near.anchor_boundary);
   double boundary = bf_forecast_quantile(&near, 0.5) * scale;
   double margin = (boundary - (double)fitted) * (EXTRAPOLATION_ERROR + far.calibration.model.slope_error);
-  bf_decision decision = {
-      .kind = BF_DECISION_PREDICTED,
-      .value = answer_at(wanted, fitted, boundary),
-      .low = answer_at(wanted, fitted, bf_forecast_quantile(&near, TAIL) * scale - margin),
-      .high = answer_at(wanted, fitted, bf_forecast_quantile(&near, 1 - TAIL) * scale + margin),
-      .smallest_failure = wanted->bracket.smallest_failure};
-  decision.limit =
-      bf_allowed_at_least(&wanted->plan->allowed, decision.value + 1) ? far.calibration.memory : BF_LIMIT_MAX;
-  return decision;
-}
-
-int64_t bf_prediction_missing_value(const bf_proof *measured) {
-  bf_calibration calibration = bf_forecast_of(measured).calibration;
-  if (!calibration.anchor || calibration.model.known ||
-      (!measured->failure && calibration.anchor == measured->fit))
-    return 0;
-  int64_t value = bf_allowed_at_most(&measured->plan->allowed, calibration.anchor->value / 2);
-  bool tried =
-      bf_proof_count(measured, value, false, BF_FITS) || bf_proof_count(measured, value, false, BF_OOM);
-  return value > 1 && !tried ? value : 0;
+  return (bf_forecast_range){.low = bf_forecast_quantile(&near, TAIL) * scale - margin,
+                             .likeliest = boundary,
+                             .high = bf_forecast_quantile(&near, 1 - TAIL) * scale + margin,
+                             .memory = far.calibration.memory};
 }

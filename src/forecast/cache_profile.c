@@ -1,4 +1,4 @@
-#include "batchfit/search/cache_profile.h"
+#include "batchfit/forecast/cache_profile.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
-#include "batchfit/search/block_growth.h"
+#include "batchfit/forecast/block_growth.h"
 
+#include "../search/curves.h"
 #include "../unit.h"
-#include "curves.h"
 
 typedef enum { BY_DRIVER, BY_PROGRAM } rounding;
 

@@ -1,8 +1,8 @@
-#include "batchfit/search/trace_estimate.h"
+#include "batchfit/forecast/from_traces.h"
 
+#include "../search/caching.h"
 #include "../unit.h"
-#include "batchfit/search/forecast.h"
-#include "caching.h"
+#include "batchfit/search/proof.h"
 
 #define VALUES(...)                                                                                          \
   (const int64_t[]) { __VA_ARGS__, 0 }
@@ -11,7 +11,7 @@ static bf_forecast forecast_after(const program *what, const int64_t *values) {
   for (history_count = 0; *values; values++) run_program(what, *values);
   bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
   bf_proof proof = bf_proof_of(&plan, history, history_count);
-  return bf_forecast_of(&proof);
+  return bf_proof_forecast(&proof);
 }
 
 static int64_t search_program(const program *what, bf_strategy strategy) {
@@ -23,22 +23,22 @@ static int64_t search_program(const program *what, bf_strategy strategy) {
 }
 
 TEST(a_fit_points_past_where_its_peak_meets_the_budget) {
-  assert_in_range(forecast_after(&mib_per_unit, VALUES(16, 100)).next_value, 165, 186);
+  assert_in_range(forecast_after(&mib_per_unit, VALUES(16, 100)).aim, 165, 186);
   assert_int_equal(run_program(&mib_per_unit, 146)->device.refusals, 1);
 }
 
 TEST(a_fit_with_nothing_to_reclaim_points_just_past_its_last_stair) {
   program keeps_all = {.layer = {.linear = BF_MIB}};
-  assert_int_equal(forecast_after(&keeps_all, VALUES(16, 168)).next_value, 179);
+  assert_int_equal(forecast_after(&keeps_all, VALUES(16, 168)).aim, 179);
 }
 
 TEST(a_fit_that_released_its_cache_points_to_the_next_obstacle) {
-  assert_int_equal(forecast_after(&mib_per_unit, VALUES(16, 100, 160)).next_value, 179);
+  assert_int_equal(forecast_after(&mib_per_unit, VALUES(16, 100, 160)).aim, 179);
 }
 
 TEST(a_failure_points_back_by_how_far_it_got) {
-  assert_in_range(forecast_after(&mib_per_unit, VALUES(16, 100, 190)).next_value, 176, 180);
-  assert_in_range(forecast_after(&mib_per_unit, VALUES(16, 100, 300)).next_value, 170, 190);
+  assert_in_range(forecast_after(&mib_per_unit, VALUES(16, 100, 190)).aim, 176, 180);
+  assert_in_range(forecast_after(&mib_per_unit, VALUES(16, 100, 300)).aim, 170, 190);
 }
 
 TEST(a_trace_that_misses_the_growth_leaves_the_forecast_to_the_peaks) {

@@ -1,10 +1,10 @@
-#include "batchfit/search/expectation.h"
+#include "batchfit/forecast/from_cells.h"
 
 #include <stdio.h>
 
+#include "../search/curves.h"
 #include "../unit.h"
 #include "batchfit/search/proposal.h"
-#include "curves.h"
 
 #define TABLES 100
 
@@ -59,7 +59,7 @@ static void search_cell(const bf_search_plan *plan, const curve *shape) {
 
 /* Searches seeded tables as harness/run/table.c does, and checks every answer. */
 static double trials_for_each_cell(layout given, bool quadratic, bool with_neighbours) {
-  static bf_expectation learned[BF_MAX_CELLS];
+  static bf_cell_curve learned[BF_MAX_CELLS];
   bf_combinations combinations;
   size_t axes = given.each[2] ? 3 : given.each[1] ? 2 : 1, trials = 0;
   assert_true(bf_combinations_read(&combinations, given.each, axes, given.cards, &(bf_error){0}));
@@ -68,13 +68,13 @@ static double trials_for_each_cell(layout given, bool quadratic, bool with_neigh
     costs made = random_costs(&seed, &combinations, quadratic);
     for (size_t i = 0; i < combinations.count; i++) {
       curve shape = curve_of(&made, &combinations, i);
-      bf_expectation expected = bf_expectation_for(&combinations, learned, i);
+      bf_cell_curve expected = bf_cell_curve_for(&combinations, learned, i);
       bf_search_plan plan = default_plan(BF_STRATEGY_AUTO);
       plan.expected = with_neighbours ? &expected : NULL;
       history_count = 0;
       for (plan.configuration = cards; plan.configuration < cards + given.cards; plan.configuration++)
         search_cell(&plan, &shape);
-      learned[i] = bf_expectation_learn(&expected, history, history_count, BF_LIMIT_DEVICE);
+      learned[i] = bf_cell_curve_learn(&expected, history, history_count, BF_LIMIT_DEVICE);
       trials += history_count;
     }
   }
@@ -111,11 +111,11 @@ TEST(a_wrong_expectation_changes_no_answer_and_keeps_within_the_spare_trials_of_
   uint64_t seed = 14;
   for (int i = 0; i < 2000; i++) {
     curve shape = rough_curve(&seed), other = smooth_curve(&seed, random_size(&seed, 1, 200000), i % 2);
-    bf_expectation expected = {.memory = BF_LIMIT_DEVICE,
-                               .curve = {.fixed_bytes = other.fixed,
-                                         .bytes_per_unit = other.linear,
-                                         .bytes_per_unit_squared = other.quadratic},
-                               .is_derived = i % 3};
+    bf_cell_curve expected = {.memory = BF_LIMIT_DEVICE,
+                              .curve = {.fixed_bytes = other.fixed,
+                                        .bytes_per_unit = other.linear,
+                                        .bytes_per_unit_squared = other.quadratic},
+                              .is_derived = i % 3};
     bf_search_plan plan = default_plan(BF_STRATEGY_BISECT);
     int64_t answer = search_curve(&plan, &shape).value;
     size_t most = history_count + BF_SPARE_TRIALS;
@@ -130,10 +130,10 @@ TEST(a_combination_that_showed_nothing_is_passed_over) {
   bf_combinations combinations;
   assert_true(
       bf_combinations_read(&combinations, (const char *[]){"P=a,b", "Q=a,b,c"}, 2, 1, &(bf_error){0}));
-  bf_expectation learned[5] = {[1] = {.curve = {.bytes_per_unit = 7}, .memory = BF_LIMIT_DEVICE}};
-  assert_int_equal(bf_expectation_for(&combinations, learned, 1).memory, BF_LIMIT_NONE);
+  bf_cell_curve learned[5] = {[1] = {.curve = {.bytes_per_unit = 7}, .memory = BF_LIMIT_DEVICE}};
+  assert_int_equal(bf_cell_curve_for(&combinations, learned, 1).memory, BF_LIMIT_NONE);
   for (size_t i = 2; i <= 5; i++) {
-    bf_expectation expected = bf_expectation_for(&combinations, learned, i);
+    bf_cell_curve expected = bf_cell_curve_for(&combinations, learned, i);
     assert_true(expected.curve.bytes_per_unit == 7 && !expected.is_derived);
   }
   bf_combinations_free(&combinations);

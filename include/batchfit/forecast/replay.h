@@ -5,8 +5,8 @@
  * *required*. How much of the rest it could release shows only when a trial is refused. */
 #pragma once
 
-#include "batchfit/search/model.h"
-#include "batchfit/search/proof.h"
+#include "batchfit/forecast/measurements.h"
+#include "batchfit/forecast/model.h"
 
 typedef struct {
   bool known; /* false if the trace does not account for the growth of memory, or for the failure */
@@ -18,6 +18,6 @@ typedef struct {
   int64_t required_value;
 } bf_replay;
 
-/* For a fit or a failure among the proof's trials, with a model and a budget of device memory. */
-bf_replay bf_replay_of(const bf_proof *proof, const bf_model *model, const bf_trial *trial,
+/* For a fit or a failure among the known trials, with a model and a budget of device memory. */
+bf_replay bf_replay_of(const bf_measurements *known, const bf_model *model, const bf_trial *trial,
                        double budget_bytes);

@@ -1,7 +1,7 @@
-#include "batchfit/search/model.h"
+#include "batchfit/forecast/model.h"
 
+#include "../search/curves.h"
 #include "../unit.h"
-#include "curves.h"
 
 static bf_model model_of(const curve *shape, const int64_t *values, size_t count) {
   history_count = 0;

@@ -1,4 +1,4 @@
-/* Reads the trace of a program with a caching allocator, for trace_estimate.h. Such an allocator keeps the
+/* Reads the trace of a program with a caching allocator, for from_traces.h. Such an allocator keeps the
  * blocks that the program frees. When it is refused, it releases them and retries, so a program can fit in
  * less than its peak. The peak thus has a required part, which must fit, and a reclaimable part. */
 #pragma once
