@@ -56,8 +56,6 @@ typedef struct {
     const char *default_card;   /* without --gpu */
     const char *folder;         /* in lib/batchfit: goes first on LD_LIBRARY_PATH */
     const char *library;        /* in lib/batchfit: goes last on LD_PRELOAD */
-    const char *gaps_variable;  /* names a file that lists the functions that were called and not simulated */
-    const char *notes_variable; /* names a file for the lines of trial/simulation.h */
     const char *world_variable; /* makes collectives return at once */
     bf_device (*describe)(const bf_card *card);
     /* Sets the variables for `count` such cards. `state_path` is an empty file that processes share. */

@@ -173,8 +173,6 @@ const bf_device_backend bf_cuda_backend = {
     .simulator = {.default_card = BF_SIM_DEFAULT_CARD,
                   .folder = BF_SIM_FOLDER,
                   .library = BF_SIM_FOLDER "/" BF_SIM_RUNTIME,
-                  .gaps_variable = BF_SIM_GAPS,
-                  .notes_variable = BF_SIM_NOTES,
                   .world_variable = BF_SIM_WORLD,
                   .describe = describe_simulated,
                   .set_variables = set_simulator_variables},

@@ -11,6 +11,7 @@
 
 #include "../devices/devices.h"
 #include "batchfit/base/text.h"
+#include "batchfit/trial/channel.h"
 
 bf_path bf_installed(const char *relative) {
   char program[PATH_MAX] = ""; /* not realpath, which fails once an upgrade has replaced the file */
@@ -72,18 +73,22 @@ static bool simulate(bf_variables *variables, const bf_limits *limits, const cha
          add_to_list(variables, "LD_PRELOAD", ':', libraries, BF_SIMULATOR.library, false, error);
 }
 
-bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
-                        int ledger_fd, const bf_simulator_files *files, bf_error *error) {
+static bf_path libraries_folder(void) {
   bf_path libraries = bf_installed("lib/batchfit");
   /* The loaders split their lists at these characters, and have no way to quote them. */
-  if (strpbrk(libraries.text, " :;,$\"\\"))
-    libraries = bf_path_of_fd(open(libraries.text, O_PATH | O_CLOEXEC));
+  return strpbrk(libraries.text, " :;,$\"\\") ? bf_path_of_fd(open(libraries.text, O_PATH | O_CLOEXEC))
+                                              : libraries;
+}
 
+bool bf_environment_set_channel(bf_variables *variables, int channel_fd, bf_error *error) {
+  bf_variables_set(variables, BF_CHANNEL, "%s", bf_path_of_fd(channel_fd).text);
+  return add_to_list(variables, "LD_PRELOAD", ':', libraries_folder().text, BF_PYTHON_LIBRARY, false, error);
+}
+
+bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
+                        int ledger_fd, bf_error *error) {
+  bf_path libraries = libraries_folder();
   bf_variables_set(variables, BF_LEDGER, "%s", bf_path_of_fd(ledger_fd).text);
-  if (devices->simulated) {
-    bf_variables_set(variables, BF_SIMULATOR.gaps_variable, "%s", bf_path_of_fd(files->gaps_fd).text);
-    bf_variables_set(variables, BF_SIMULATOR.notes_variable, "%s", bf_path_of_fd(files->notes_fd).text);
-  }
   if (bf_size_given(limits->host_budget)) {
     bf_variables_set(variables, "PYTHONMALLOC",
                      "malloc"); /* otherwise Python takes its small objects straight from mmap */

@@ -5,7 +5,6 @@
 
 #include "batchfit/base/variables.h"
 #include "batchfit/budget/limits.h"
-#include "simulator_files.h"
 
 typedef struct {
   char text[PATH_MAX];
@@ -17,6 +16,9 @@ bf_path bf_installed(const char *relative);
 /* A path by which any descendant can open a descriptor of ours. Unlike a real file, it needs no clean-up. */
 bf_path bf_path_of_fd(int fd);
 
+/* Names the channel, and has Python load the start-up hook that writes to it. */
+bool bf_environment_set_channel(bf_variables *variables, int channel_fd, bf_error *error);
+
 /* A user's own LD_PRELOAD is kept. */
 bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
-                        int ledger_fd, const bf_simulator_files *files, bf_error *error);
+                        int ledger_fd, bf_error *error);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "../system/terminal.h"
+#include "channel.h"
 #include "descendants.h"
 #include "environment.h"
 #include "host_memory.h"
@@ -31,7 +32,7 @@ typedef struct {
   bf_streams streams;
   bf_watch watch;
   int signals_fd;
-  bf_simulator_files simulator_files;
+  bf_trial_channel channel;
   pid_t command; /* 0 once it has ended */
   bf_trial_clock clock;
   struct {
@@ -68,16 +69,16 @@ static bool prepare(runner_state *runner, bf_error *error) {
     bf_variables_default(&runner->launch.variables, "PYTHONUNBUFFERED", "1");
 
   runner->signals_fd = bf_supervisor_open_signals();
-  if (runner->signals_fd < 0 || !bf_simulator_files_open(&runner->simulator_files) ||
+  if (runner->signals_fd < 0 || !bf_trial_channel_open(&runner->channel) ||
       !bf_streams_open(&runner->streams, spec->output, spec->errors))
     return bf_fail(error, "cannot set up a trial: %s", strerror(errno));
+  if (!bf_environment_set_channel(&runner->launch.variables, runner->channel.fd, error)) return false;
   /* With nothing to cap we skip the ledger, since `ulimit -f` may forbid a file of its size. */
   bool capped = spec->devices && (spec->devices->count || bf_size_given(spec->limits.host_budget));
   if (!capped) return true;
   if (!bf_meter_open(&runner->meter, &spec->limits, spec->devices, spec->budget_bytes, error)) return false;
   if (spec->needs_admission) bf_meter_require_admission(&runner->meter, spec->shares_device);
-  return bf_environment_set(&runner->launch.variables, &spec->limits, spec->devices, runner->meter.fd,
-                            &runner->simulator_files, error);
+  return bf_environment_set(&runner->launch.variables, &spec->limits, spec->devices, runner->meter.fd, error);
 }
 
 /* Returns 0, or the errno of a failed exec. */
@@ -148,7 +149,8 @@ static bf_ending take_sample(runner_state *runner, bool is_last) {
   sample.message_kinds = runner->streams.transcript.message_kinds;
   sample.metric_matches = runner->streams.transcript.metric.metric.matches;
   bf_cause_note_launches(&runner->streams.transcript.cause, sample.launches, ms);
-  sample.may_hang = may_hang(runner, &sample) || bf_simulator_files_gap_stands(&runner->simulator_files);
+  bf_trial_channel_read(&runner->channel, report);
+  sample.may_hang = may_hang(runner, &sample) || report->simulation.standing_gaps > 0;
   runner->shared->peak_bytes =
       sample.device_peak_bytes ? report->trial.device.peak_bytes : sample.host_peak_bytes;
   if (runner->spec->should_cancel && runner->spec->should_cancel(runner->spec->context)) return BF_CANCELLED;
@@ -231,7 +233,7 @@ static void finish_trial(runner_state *runner, bf_ending ending, long kills_befo
   if (runner->meter.ledger && spec->keeps_peak_stacks)
     bf_meter_read_peak_stacks(&runner->meter, spec->devices, report, &runner->shared->peak_stacks);
   if (evidence.ending != BF_EXITED) read_transcript(runner, &evidence);
-  bf_simulator_files_read(&runner->simulator_files, report);
+  bf_trial_channel_read(&runner->channel, report);
   report->simulation.world_size = spec->limits.world.size;
   relay_admission(runner, true);
   end_descendants(runner);

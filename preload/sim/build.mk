@@ -2,7 +2,7 @@
 
 SIM_OBJ := $(OBJ)/preload/sim
 SIM_LIBRARIES := $(addprefix $(LIB)/sim/,libcuda.so.1 libnvidia-ml.so.1 libbatchfit-runtime.so)
-SIM_PYTHON := $(patsubst preload/%,$(LIB)/%,$(wildcard preload/sim/python/*.py preload/sim/python/*/*.py))
+SIM_PYTHON := $(patsubst preload/%,$(LIB)/%,$(wildcard preload/sim/python/*/*.py))
 PRODUCTS += $(SIM_LIBRARIES) $(SIM_PYTHON)
 
 $(SIM_PYTHON): $(LIB)/%: preload/%
@@ -14,12 +14,15 @@ SIM_DRIVER := $(call objects,$(wildcard preload/sim/driver/*.c) preload/sim/mach
 $(LIB)/sim/libcuda.so.1: $(SIM_DRIVER)
 $(LIB)/sim/libnvidia-ml.so.1: $(call objects,preload/sim/nvml.c preload/sim/machine.c) $(SIM_OBJ)/written/nvml.o
 $(LIB)/sim/libbatchfit-runtime.so: $(call objects,$(wildcard preload/sim/runtime/*.[cS])) \
-  $(SIM_OBJ)/written/cuda_runtime_api.o
+  $(SIM_OBJ)/written/cuda_runtime_api.o $(PYTHON_HOOK)
+# The runtime brings Python's start-up hook, so that it works without the commands too.
+$(LIB)/sim/libbatchfit-runtime.so: SIM_NEEDS := -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/..' \
+  -Wl,--push-state,--no-as-needed $(PYTHON_HOOK) -Wl,--pop-state
 
 # -Bsymbolic: like NVIDIA's, they call and hand out their own functions, whatever a preload exports.
 $(SIM_LIBRARIES): $(SIM_OBJ)/gap.o $(CORE)
 	@mkdir -p $(@D)
-	$(LINK_SHARED) -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete -o $@ $(filter %.o,$^) $(CORE) -ldl
+	$(LINK_SHARED) -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete -o $@ $(filter %.o,$^) $(CORE) -ldl $(SIM_NEEDS)
 
 # For each of NVIDIA's headers: what its functions return, and what one that is not simulated answers.
 # NVML's are no gaps: real cards too lack some sensor or other, and programs carry on.

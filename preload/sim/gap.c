@@ -2,14 +2,17 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "batchfit/budget/cuda_simulator.h"
+#include "batchfit/trial/channel.h"
 
 /* A program that meets one gap this often, with kernels in between, does that part of each step elsewhere. */
 #define HABIT 3
+#define LINE_SIZE 1024
 
 typedef struct {
   atomic_bool stands;
@@ -28,12 +31,12 @@ __attribute__((constructor)) static void share_state(void) {
   dlerror();
 }
 
-static void note(const char *line) {
-  const char *path = getenv(BF_SIM_NOTES);
-  FILE *notes = path ? fopen(path, "ae") : NULL;
-  if (!notes) return;
-  fprintf(notes, "%s\n", line);
-  fclose(notes);
+static void send_kind(const char *kind) {
+  const char *path = getenv(BF_CHANNEL);
+  FILE *channel = path ? fopen(path, "ae") : NULL;
+  if (!channel) return;
+  fprintf(channel, "{\"kind\":\"%s\"}\n", kind);
+  fclose(channel);
 }
 
 /* Once is enough: a monitor may ask the same thing for hours. False if the variable names no file. */
@@ -41,7 +44,7 @@ static bool append_once(const char *variable, const char *text) {
   const char *path = getenv(variable);
   FILE *file = path ? fopen(path, "a+e") : NULL;
   if (!file) return false;
-  char line[1024];
+  char line[LINE_SIZE];
   int is_new = 1;
   while (is_new && fgets(line, sizeof line, file)) {
     line[strcspn(line, "\n")] = '\0';
@@ -52,19 +55,46 @@ static bool append_once(const char *variable, const char *text) {
   return true;
 }
 
+typedef struct {
+  char text[LINE_SIZE];
+} json_line;
+
+/* `start` is a JSON object up to the value of its last key, and `value` is the text of that. */
+static json_line end_line(const char *start, const char *value) {
+  json_line line;
+  int length = sprintf(line.text, "%s\"", start);
+  for (; *value && length < LINE_SIZE - (int)sizeof "\\u0000\"}\n"; value++) {
+    bool is_special = *value == '"' || *value == '\\' || (unsigned char)*value < ' ';
+    length += sprintf(line.text + length, is_special ? "\\u%04x" : "%c", *value);
+  }
+  sprintf(line.text + length, "\"}");
+  return line;
+}
+
 int sim_gap(const char *name, int failure) {
-  if (!append_once(BF_SIM_GAPS, name))
+  bool was_sent = append_once(BF_CHANNEL, end_line("{\"kind\":\"gap\",\"name\":", name).text);
+  if (!append_once(BF_SIM_GAPS, name) && !was_sent)
     fprintf(stderr, "batchfit: the simulated GPU does not have %s\n", name);
   bool is_profiler = !strncmp(name, "cupti", strlen("cupti")); /* which does none of the program's work */
   if (is_profiler || atomic_exchange(&state->stands, true)) return failure;
   state->times = atomic_exchange(&state->last_name, name) == name ? state->times + 1 : 1;
-  note(BF_SIM_GAP_STANDS);
+  send_kind("gap_stands");
   return failure;
 }
 
 void sim_pass_gap(void) {
   if (state->stands && state->times < HABIT && atomic_exchange(&state->stands, false))
-    note(BF_SIM_GAP_PASSED);
+    send_kind("gap_passed");
 }
 
-void sim_observe(const char *line) { append_once(BF_SIM_NOTES, line); }
+static void note(const char *line) {
+  append_once(BF_CHANNEL, line);
+  append_once(BF_SIM_NOTES, line);
+}
+
+void sim_note_convolution(void) { note("{\"kind\":\"convolution\"}"); }
+
+void sim_note_arbitrary_value(const char *file) {
+  note(end_line("{\"kind\":\"guess\",\"plausible\":false,\"decides\":\"a shape or a branch\",\"file\":", file)
+           .text);
+}

@@ -1,14 +1,14 @@
 /* What the simulator does not have. Such a function fails and is reported, rather than faking success. */
 #pragma once
 
-#include "batchfit/trial/simulation.h"
-
 #define SIM_EXPORT __attribute__((visibility("default")))
 
-/* Adds the name to BF_SIM_GAPS, or without one says so on standard error. Returns `failure`. */
+/* Names it on the channel and in BF_SIM_GAPS, or with neither on standard error. Returns `failure`. */
 int sim_gap(const char *name, int failure);
 /* A gap stands until this is called, for a kernel that runs. The harness gives no answer while one does. */
 void sim_pass_gap(void);
 
-/* Adds a line of simulation.h to BF_SIM_NOTES. It reads the file, so do not call it for every launch. */
-void sim_observe(const char *line);
+/* These add a line to the channel and to BF_SIM_NOTES. They read those files, so do not call one for every
+ * launch. */
+void sim_note_convolution(void);
+void sim_note_arbitrary_value(const char *file); /* the program or library that read it */

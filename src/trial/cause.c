@@ -101,7 +101,8 @@ static bool read_heading(bf_traceback *traceback, const char *line) {
 
 static bool is_users_file(const char *path) {
   static const char *const library_paths[] = {
-      "-packages/", "/lib/python3", "/lib64/python3", "<frozen ", "/batchfit_sim/",
+      "-packages/", "/lib/python3", "/lib64/python3", "<frozen ", "/python/batchfit/",
+      "/python/batchfit_sim/",
       /* Code that torch.compile generates. */
       "/torchinductor_", "<eval_with_key>",
       /* Frameworks that are installed from a checkout. A user's own folder may well be named torch. */

@@ -20,14 +20,14 @@ passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
 
 passed_without_guesses() {
   passed "$1"
-  run -1 grep -v '^convolution$' "$BATS_FILE_TMPDIR/$1.notes"
+  run -1 grep -v '"convolution"' "$BATS_FILE_TMPDIR/$1.notes"
 }
 
-# guessed_once FUNCTION KIND DECIDES: at the line of values.py that ends with the function's name.
+# guessed_once FUNCTION PLAUSIBLE DECIDES: at the line of values.py that ends with the function's name.
 guessed_once() {
   local script=$BATS_TEST_DIRNAME/values.py
   passed "$1"
-  run -0 cat "$BATS_FILE_TMPDIR/$1.notes"
+  run -0 jq -r '[.plausible, .decides, .inside, .line, .function, .file] | @tsv' "$BATS_FILE_TMPDIR/$1.notes"
   assert_output "$(printf '%s\t%s\t\t%s\t%s\t%s' "$2" "$3" "$(grep -n "# $1\$" "$script" | cut -d: -f1)" "$1" "$script")"
 }
 
@@ -37,20 +37,20 @@ guessed_once() {
 @test "random programs on small tensors give what the CPU gives" { passed_without_guesses programs; }
 @test "a program's dispatch modes and random numbers are left alone" { passed_without_guesses modes; }
 @test "logging a loss or an accuracy, and checking for errors, are no guesses" { passed_without_guesses logs; }
-@test "a threshold on scores keeps every element" { guessed_once threshold guessed "which elements are selected"; }
+@test "a threshold on scores keeps every element" { guessed_once threshold true "which elements are selected"; }
 
 @test "a test of convergence is not met" {
-  guessed_once convergence guessed "a branch"
-  guessed_once close guessed "a branch"
+  guessed_once convergence true "a branch"
+  guessed_once close true "a branch"
 }
 
-@test "a threshold that is met may end the work early" { guessed_once halted unknown "a branch"; }
-@test "a count of accepted choices is a guess" { guessed_once accepted guessed "a shape or a branch"; }
-@test "writing a part of unknown values leaves them unknown" { guessed_once edited unknown "a shape or a branch"; }
-@test "a read that no hook sees is named" { guessed_once unhooked unknown "a shape or a branch"; }
-@test "a size that follows from the weights has no plausible value" { guessed_once size unknown "a shape"; }
-@test "values that a layer has overwritten are unknown" { guessed_once overwritten unknown "a shape or a branch"; }
-@test "so are those that a Triton kernel has" { guessed_once counted unknown "a shape or a branch"; }
+@test "a threshold that is met may end the work early" { guessed_once halted false "a branch"; }
+@test "a count of accepted choices is a guess" { guessed_once accepted true "a shape or a branch"; }
+@test "writing a part of unknown values leaves them unknown" { guessed_once edited false "a shape or a branch"; }
+@test "a read that no hook sees is named" { guessed_once unhooked false "a shape or a branch"; }
+@test "a size that follows from the weights has no plausible value" { guessed_once size false "a shape"; }
+@test "values that a layer has overwritten are unknown" { guessed_once overwritten false "a shape or a branch"; }
+@test "so are those that a Triton kernel has" { guessed_once counted false "a shape or a branch"; }
 
 @test "training allocates the same with and without computed values, and guesses nothing" {
   local kind
@@ -71,9 +71,9 @@ guessed_once() {
 @test "eager Mixtral trains every expert, checkpointed too, and the guess is named" {
   passed experts
   passed experts-checkpointed
-  run -0 cat "$BATS_FILE_TMPDIR/experts.notes"
-  assert_line --regexp $'^guessed\t.*\tmodeling_mixtral.py:[0-9]+ in forward\t[0-9]+\texperts\t.*workloads.py$'
-  refute_line --regexp ^unknown
+  run -0 jq -r '[.plausible, .inside, .function, .file] | @tsv' "$BATS_FILE_TMPDIR/experts.notes"
+  assert_line --regexp $'^true\tmodeling_mixtral.py:[0-9]+ in forward\texperts\t.*workloads.py$'
+  refute_line --regexp ^false
 }
 
 @test "Mask R-CNN has all its regions" { passed detection; }

@@ -26,7 +26,7 @@ peak_in() { assert_passed "$1" && sed -n "s/^peak $COMPARED_RANK //p" "$1"; }
     alone=$(peak_in "alone/train-$strategy.log")
     echo "# $strategy: $real bytes on real ranks, $alone under --world (simulated)" >&3
     ((real > 0 && 50 * (alone - real) <= real && 50 * (real - alone) <= real))
-    run -1 grep ^unknown "alone/train-$strategy.notes"
+    run -1 grep '"plausible":false' "alone/train-$strategy.notes"
   done
 }
 
@@ -34,8 +34,8 @@ peak_in() { assert_passed "$1" && sed -n "s/^peak $COMPARED_RANK //p" "$1"; }
   bf-cap --simulate --world 4096:4095 -- python "$BATS_TEST_DIRNAME/parallel.py" collectives checkpoints
   assert_passed checkpoints.log
   assert_passed collectives.log
-  run -0 grep -v '^process group$' collectives.notes
-  assert_output --regexp $'^unknown\t[^\n]*\tcollectives\t[^\n]*$'
+  run -0 jq -c 'select(.kind != "process_group") | [.plausible, .function]' collectives.notes
+  assert_output '[false,"collectives"]'
 }
 
 # bats test_tags=slow

@@ -9,7 +9,7 @@
 #define BF_SIM_DEVICES "BF_SIM_DEVICES" /* how many devices: 1 to BF_SIM_MAX_DEVICES */
 #define BF_SIM_STATE "BF_SIM_STATE"     /* a file, empty at first; processes that name it share the devices */
 #define BF_SIM_GAPS "BF_SIM_GAPS"     /* a file that gets a line for each function called and not simulated */
-#define BF_SIM_NOTES "BF_SIM_NOTES"   /* a file that gets the lines of trial/simulation.h */
+#define BF_SIM_NOTES "BF_SIM_NOTES"   /* a file that gets a JSON line for each guess and caveat */
 #define BF_SIM_WORLD "BF_SIM_WORLD"   /* if set, PyTorch runs as rank RANK of WORLD_SIZE, with no others */
 #define BF_SIM_DRIVER "BF_SIM_DRIVER" /* an older version, such as 11040, for cuGetProcAddress to imitate */
 /* How the devices manage memory, if not as a discrete GPU does under Linux: wsl, integrated, numa or mig. */

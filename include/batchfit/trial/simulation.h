@@ -1,16 +1,8 @@
 /* What the simulated GPU saw that bears on how far its result can be trusted. Caveats follow from this alone.
- *
- * Each process of a trial appends lines to one file. A line is one of the words below, or a guess, which is
- * six fields with tabs between them: "guessed" or "unknown", then a bf_guess's what, inside, line, function
- * and file. */
+ * It comes through the channel (channel.h). */
 #pragma once
 
 #include "batchfit/trial/cause.h"
-
-#define BF_SIM_GAP_STANDS "gap stands" /* this process met a gap, and has not gone on with the GPU */
-#define BF_SIM_GAP_PASSED "gap passed" /* now it has */
-#define BF_SIM_CONVOLUTION "convolution"
-#define BF_SIM_PROCESS_GROUP "process group"
 
 #define BF_MOST_GUESSES 16
 
@@ -32,7 +24,6 @@ typedef struct {
   bf_guess guesses[BF_MOST_GUESSES]; /* one for each place and plausibility, the first seen first */
 } bf_simulation;
 
-/* Adds what one line says, and overwrites the line. One that is not understood is ignored. */
-void bf_simulation_read_line(bf_simulation *simulation, char *line);
+void bf_simulation_add_guess(bf_simulation *simulation, const bf_guess *guess);
 
 void bf_simulation_merge(bf_simulation *whole, const bf_simulation *part);

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <stdatomic.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,12 +23,6 @@ PYTHON void Py_DecRef(void *object);
 
 static atomic_bool is_noted; /* or is about to be */
 static atomic_bool was_in_main_thread;
-
-static void note(const char *file) {
-  char line[512];
-  snprintf(line, sizeof line, "unknown\ta shape or a branch\t\t0\t\t%s", file);
-  sim_observe(line);
-}
 
 /* The innermost caller that is not one of our libraries. */
 static const char *calling_file(void) {
@@ -51,7 +45,7 @@ static int note_python_line(void *file) {
     is_noted = !PyObject_IsTrue(wants_more);
   } else { /* as under python -I, which ignores PYTHONPATH */
     PyErr_Clear();
-    note(file);
+    sim_note_arbitrary_value(file);
   }
   Py_DecRef(wants_more);
   Py_DecRef(notes);
@@ -65,5 +59,5 @@ void sim_note_uncomputed_read(void) {
   if (!file) file = calling_file();
   was_in_main_thread = syscall(SYS_gettid) == getpid();
   if (!Py_IsInitialized || !Py_IsInitialized() || Py_AddPendingCall(note_python_line, (void *)file))
-    note(file);
+    sim_note_arbitrary_value(file);
 }

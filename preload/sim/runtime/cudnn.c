@@ -106,7 +106,7 @@ SIM_EXPORT int cudnnBackendSetAttribute(graph_part *descriptor, int attribute, i
 
 SIM_EXPORT int cudnnBackendExecute(const dnn_handle *handle, const graph_part *plan) {
   static atomic_flag observed = ATOMIC_FLAG_INIT;
-  if (plan->convolves && !atomic_flag_test_and_set(&observed)) sim_observe(BF_SIM_CONVOLUTION);
+  if (plan->convolves && !atomic_flag_test_and_set(&observed)) sim_note_convolution();
   return sim_launch_library_kernel(handle->stream) ? CUDNN_STATUS_EXECUTION_FAILED : 0;
 }
 

@@ -1,21 +1,18 @@
-/* Makes a Python program load ../python/sitecustomize.py. It is done here, in each process, since a script
- * that sets PYTHONPATH for its program would undo what the harness had set. */
+/* Tells Python's start-up hook (preload/python/) that this process has the simulated GPU, and where
+ * ../python/ is installed. The hook removes the variable again. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Python has had this since 3.8, the oldest that can read our module. */
 extern int Py_BytesMain(int argc, char **argv) __attribute__((weak, visibility("default")));
 
-__attribute__((constructor)) static void put_module_on_path(void) {
+__attribute__((constructor)) static void name_python_folder(void) {
   Dl_info self;
-  if (!Py_BytesMain || !dladdr((void *)put_module_on_path, &self)) return;
-  const char *users = getenv("PYTHONPATH"), *slash = strrchr(self.dli_fname, '/');
-  char *path;
-  if (!slash || asprintf(&path, "%.*s/python%s%s", (int)(slash - self.dli_fname), self.dli_fname,
-                         users && *users ? ":" : "", users ? users : "") < 0)
-    return;
-  setenv("PYTHONPATH", path, 1);
-  free(path);
+  const char *slash =
+      Py_BytesMain && dladdr((void *)name_python_folder, &self) ? strrchr(self.dli_fname, '/') : NULL;
+  char *folder;
+  if (!slash || asprintf(&folder, "%.*s/python", (int)(slash - self.dli_fname), self.dli_fname) < 0) return;
+  setenv("BF_SIM_PYTHON", folder, 1);
+  free(folder);
 }

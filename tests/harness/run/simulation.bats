@@ -18,7 +18,7 @@ load ../../searching
 
 @test "a gap that a trial meets as it is being stopped says nothing of it" {
   run -0 bf-cap --simulate --settle 100ms --report report.json -- \
-    sh -c 'trap "echo cuLate >>\$BF_SIM_GAPS; touch stopped" TERM; actor need 1M run 60000 & wait'
+    sh -c 'trap "sim-driver gaps; touch stopped" TERM; actor need 1M run 60000 & wait'
   assert [ -e stopped ]
   assert_json report.json '.verdict == "fits" and .not_simulated == null'
 }
@@ -56,20 +56,15 @@ load ../../searching
   assert_refused 'takes the place of torchrun'
 }
 
-@test "Python runs its own sitecustomize too, and sees the path that it was given" {
-  local show='import os, sys, sitecustomize
-print(sitecustomize.mark, os.environ["PYTHONPATH"], sys.path[1:], "batchfit_sim" in sys.modules)'
-  mkdir site && echo 'mark = "mine"' >site/sitecustomize.py
-  run -0 env PYTHONPATH=site python3 -c "$show"
-  local plain=$output
-  run -0 bf-cap --quiet --simulate -- env PYTHONPATH=site python3 -c "$show"
-  assert_line "${plain% False} True"
-}
-
-@test "the module does not load on a real GPU" {
+@test "the module loads with the simulated runtime, without the commands too, and never on a real GPU" {
+  local show='import sys; print("batchfit_sim" in sys.modules)'
+  run -0 bf-cap --quiet --simulate -- python3 -c "$show"
+  assert_line True
+  run -0 env LD_LIBRARY_PATH="$SIM" LD_PRELOAD="${LD_PRELOAD:-} $SIM/libbatchfit-runtime.so" python3 -c "$show"
+  assert_line True
   on_shared_gpu
-  run -0 bf-cap --quiet -- python3 -c 'import os, sys; print("batchfit_sim" in sys.modules, os.getenv("PYTHONPATH"))'
-  assert_line "False ${PYTHONPATH:-None}"
+  run -0 bf-cap --quiet -- python3 -c "$show"
+  assert_line False
 }
 
 @test "a read from another framework names the Python line, or with python -I the library" {

@@ -1,4 +1,4 @@
-"""The part of the simulated GPU that runs inside PyTorch. It loads only with the simulated runtime.
+"""The part of the simulated GPU that runs inside PyTorch. preload/python/ starts it, if the runtime is there.
 
     operators    hooks PyTorch's CUDA kernels, and after each one
     values       computes its result on the CPU, if that is small, or has
@@ -17,9 +17,12 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+
+from batchfit import after_importing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
 
 COMPUTES_VALUES = os.environ.get("BF_SIM_VALUES") not in ("off", "0")
 STANDS_FOR_RANK = "BF_SIM_WORLD" in os.environ
@@ -38,36 +41,6 @@ def hook_torch(torch: ModuleType) -> None:
         from . import world
 
         world.install()
-
-
-class Finder:
-    """Lets the other finders find one module, and has its loader call a function after it."""
-
-    def __init__(self, name: str, function: Callable[[ModuleType], None]) -> None:
-        self.name, self.function = name, function
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if name != self.name:
-            return None
-        specs = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
-        if spec and spec.loader:
-            run_module = spec.loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                run_module(module)
-                if module.__name__ == name:  # a loader may serve other modules too
-                    self.function(module)
-
-            spec.loader.exec_module = exec_module  # type: ignore[method-assign]
-        return spec
-
-
-def after_importing(name: str, function: Callable[[ModuleType], None]) -> None:
-    if name in sys.modules:
-        function(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, Finder(name, function))
 
 
 def start() -> None:

@@ -17,20 +17,11 @@ from types import ModuleType
 from typing import Any
 
 import torch
+from batchfit import after_importing
 from torch import Tensor
 from torch._C._dynamo import eval_frame
 
-from . import (
-    COMPUTES_VALUES,
-    STANDS_FOR_RANK,
-    after_importing,
-    collectives,
-    guesses,
-    notes,
-    reads,
-    twins,
-    values,
-)
+from . import COMPUTES_VALUES, STANDS_FOR_RANK, collectives, guesses, notes, reads, twins, values
 from .twins import Origin
 from .values import OnCpu, Operator, tensors_in
 

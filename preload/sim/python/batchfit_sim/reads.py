@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 
 import torch
+from batchfit.frames import is_users, program_frames
 from torch import Tensor
 
 from . import bytecode, notes, twins, values
@@ -16,8 +17,8 @@ from .twins import Origin
 
 
 def note_float() -> None:
-    frames = notes.program_frames(sys._getframe())
-    if frames and notes.is_users(frames[0]):
+    frames = program_frames(sys._getframe())
+    if frames and is_users(frames[0]):
         use = bytecode.use_of(frames[0].f_code, frames[0].f_lasti)
         if use:
             notes.guess("a shape" if use == "rounded" else "a branch", plausible=use.startswith("<"))

@@ -13,10 +13,11 @@ from types import ModuleType
 from typing import Any
 
 import torch
+from batchfit import after_importing
 from torch import distributed
 from torch.distributed import distributed_c10d as c10d
 
-from . import after_importing, nccl, notes
+from . import nccl, notes
 
 
 def replace(name: str, function: Callable[..., Any]) -> None:
@@ -47,7 +48,7 @@ def new_group(original: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     group, store = original(**{**arguments, "backend": c10d.Backend("fake"), "backend_options": options})
     if store is not None:  # the program may ask which back end it has
         c10d._world.pg_map[group] = arguments["backend"], store
-        notes.write("process group")
+        notes.send("process_group")
         if arguments.get("device_id") is not None:  # otherwise PyTorch waits for the first collective
             nccl.make_communicator(group, arguments["device_id"])
     return group, store
@@ -71,7 +72,7 @@ def scatter_objects(original: object, arguments: dict[str, Any]) -> None:
 
 
 def receive_objects(original: object, arguments: dict[str, Any]) -> None:
-    notes.write("recv_object_list under --world", "BF_SIM_GAPS")
+    notes.gap("recv_object_list under --world")
     raise NotImplementedError("under --world no other rank runs, so there are no objects to receive")
 
 

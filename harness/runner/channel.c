@@ -1,0 +1,74 @@
+#include "channel.h"
+
+#include <jansson.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "batchfit/base/text.h"
+
+bool bf_trial_channel_open(bf_trial_channel *channel) {
+  channel->fd = memfd_create("batchfit-channel", MFD_CLOEXEC);
+  channel->lines = channel->fd < 0 ? NULL : fdopen(channel->fd, "r");
+  return channel->lines;
+}
+
+static const char *text_at(const json_t *line, const char *key) {
+  const char *text = json_string_value(json_object_get(line, key));
+  return text ? text : "";
+}
+
+static bf_source_line place_in(const json_t *line) {
+  bf_source_line place = {.line = (int)json_integer_value(json_object_get(line, "line"))};
+  BF_COPY(place.file, text_at(line, "file"));
+  BF_COPY(place.function, text_at(line, "function"));
+  return place;
+}
+
+/* Each process names each function that the simulator lacks. This lists them without repeats. */
+static void read_gap(const json_t *line, bf_report *report) {
+  const char *name = text_at(line, "name");
+  size_t length = strlen(report->gaps);
+  if (!strstr(report->gaps, name) && length + strlen(name) + 2 < sizeof report->gaps)
+    snprintf(report->gaps + length, sizeof report->gaps - length, "%s%s", length ? ", " : "", name);
+}
+
+static void read_guess(const json_t *line, bf_report *report) {
+  bf_guess guess = {.is_plausible = json_is_true(json_object_get(line, "plausible")),
+                    .place = place_in(line)};
+  BF_COPY(guess.what, text_at(line, "decides"));
+  BF_COPY(guess.inside, text_at(line, "inside"));
+  bf_simulation_add_guess(&report->simulation, &guess);
+}
+
+static void read_line(const json_t *line, bf_report *report) {
+  const char *kind = text_at(line, "kind");
+  bf_simulation *simulation = &report->simulation;
+  if (!strcmp(kind, "gap")) read_gap(line, report);
+  if (!strcmp(kind, "guess")) read_guess(line, report);
+  simulation->standing_gaps += !strcmp(kind, "gap_stands") - !strcmp(kind, "gap_passed");
+  simulation->convolved |= !strcmp(kind, "convolution");
+  simulation->joined_process_group |= !strcmp(kind, "process_group");
+}
+
+/* A file's name may be in any encoding, and Jansson takes only UTF-8. */
+static void replace_invalid_bytes(char *text) {
+  if (mbstowcs(NULL, text, 0) != (size_t)-1) return;
+  for (; *text; text++)
+    if (*text & 0x80) *text = '?';
+}
+
+void bf_trial_channel_read(bf_trial_channel *channel, bf_report *report) {
+  char *text BF_FREED = NULL;
+  size_t size = 0;
+  clearerr(channel->lines);
+  for (ssize_t length; (length = getline(&text, &size, channel->lines)) > 0;) {
+    if (text[length - 1] != '\n') { /* its writer has not finished */
+      fseek(channel->lines, -length, SEEK_CUR);
+      return;
+    }
+    replace_invalid_bytes(text);
+    json_t *line = json_loads(text, 0, NULL);
+    read_line(line, report);
+    json_decref(line);
+  }
+}
