@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Gets what a Debian or Ubuntu machine lacks, and nothing that it has.
 #
-#   contrib/setup.sh GROUP...   build, test, lint, torch, fidelity, frameworks, browser, slurm, vulkan, llama, level-zero, sycl, rocm, rocm-6, dist, cross
+#   contrib/setup.sh GROUP...   build, test, lint, torch, fidelity, frameworks, publishing, browser, slurm, vulkan, llama, level-zero, sycl, rocm, rocm-6, dist, cross
 #   contrib/setup.sh --check    installs nothing: names what a build lacks, and fails if there is any
 #
 # System packages come from apt. All else goes under $DEPS: NVIDIA's headers, Python's packages,
@@ -35,6 +35,7 @@ declare -A packages=(
   [torch]=""
   [fidelity]=""
   [frameworks]=""
+  [publishing]="git iproute2"
   [browser]="chromium"
   [slurm]="slurmctld slurmd slurm-client munge iproute2"
   [vulkan]="mesa-vulkan-drivers"
@@ -209,6 +210,7 @@ for group; do
   level-zero) conda_env level-zero "$contrib/../tests/level-zero/loader-packages.txt" ;;
   sycl) python_requirements sycl "$contrib/../tests/level-zero/sycl-requirements.txt" ;;
   frameworks) fetch_frameworks ;;
+  publishing) python_requirements publishing "$contrib/../tests/publishing/requirements.txt" ;;
   rocm-6) conda_env rocm-6 "$contrib/../tests/rocm/hip-packages.txt" ;;
   dist) fetch_dist ;;
   cross) fetch_arm64 ;;

@@ -5,8 +5,11 @@
 /* A value must leave the tracker's calls working. That rules out DISABLE_MLFLOW_INTEGRATION, with which
  * Transformers raises an error if the script asks for MLflow by name. */
 const bf_tracker_switch bf_tracker_switches[] = {
-    {"WANDB_MODE", "disabled"},  {"SWANLAB_MODE", "disabled"},
+    {"WANDB_MODE", "disabled"},
+    {"SWANLAB_MODE", "disabled"},
     {"NEPTUNE_MODE", "offline"}, /* its two clients have different names for being off, and share this one */
-    {"COMET_START_ONLINE", "0"}, {"CLEARML_OFFLINE_MODE", "1"},
+    {"COMET_START_ONLINE", "0"},
+    {"TRAINS_OFFLINE_MODE", "1"}, /* ClearML's older name, so that the hook can tell ours from the user's */
+    {"DISABLE_KUBEFLOW_INTEGRATION", "TRUE"},
 };
 const size_t bf_tracker_switch_count = BF_COUNT(bf_tracker_switches);

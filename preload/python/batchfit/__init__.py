@@ -1,7 +1,8 @@
 """The part of batchfit that runs inside each Python process of a trial, on any device.
 
-    channel  sends lines to the harness.
-    frames   finds the user's line.
+    channel     sends lines to the harness.
+    frames      finds the user's line.
+    publishing  keeps a trial from uploading anything.
 
 `start` lists the parts. Each uses only the standard library and what the program has itself imported. If one
 fails, the program goes on, and the channel gets a line that says so.
@@ -98,6 +99,11 @@ def start_simulator(folder: str) -> None:
 
 
 def start() -> None:
+    if os.environ.get("BF_DISPOSABLE") == "1":
+        with Guard("batchfit.publishing"):
+            from . import publishing
+
+            publishing.start()
     if folder := os.environ.pop("BF_SIM_PYTHON", None):
         with Guard("batchfit_sim"):
             start_simulator(folder)

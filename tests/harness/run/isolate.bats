@@ -223,8 +223,8 @@ refused_after() {
 }
 
 @test "trackers are off in trials, unless the user has set them or the trial is the real job" {
-  unset WANDB_MODE SWANLAB_MODE NEPTUNE_MODE COMET_START_ONLINE CLEARML_OFFLINE_MODE
-  script='echo $WANDB_MODE,$SWANLAB_MODE,$NEPTUNE_MODE,$COMET_START_ONLINE,$CLEARML_OFFLINE_MODE >seen'
+  unset WANDB_MODE SWANLAB_MODE NEPTUNE_MODE COMET_START_ONLINE TRAINS_OFFLINE_MODE
+  script='echo $WANDB_MODE,$SWANLAB_MODE,$NEPTUNE_MODE,$COMET_START_ONLINE,$TRAINS_OFFLINE_MODE >seen'
   once "$script"
   assert_equal "$(cat seen)" disabled,disabled,offline,0,1
   WANDB_MODE=online once "$script"
