@@ -40,7 +40,7 @@ static void read_metric(bf_transcript *transcript, const bf_line_buffer *line, c
   if (!transcript->metric_regex || regexec(transcript->metric_regex, line->text, 2, found, 0)) return;
   size_t end = (size_t)found[0].rm_eo;
   if (found[1].rm_so < 0 || end < line->repeated || (!ending && !line->text[end])) return;
-  bf_metric_add(&transcript->metric, line->text + found[1].rm_so, (size_t)(found[1].rm_eo - found[1].rm_so));
+  bf_metric_add_match(&transcript->metric, line->text, found[0], found[1]);
 }
 
 static void read_line(bf_transcript *transcript, bf_line_buffer *line, char ending) {

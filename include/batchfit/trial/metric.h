@@ -1,6 +1,7 @@
 /* Reads the figures that a command prints for --metric, and sums them up in fixed memory. */
 #pragma once
 
+#include <regex.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,7 +23,10 @@ typedef struct {
   double figures[BF_METRIC_FIGURES];
 } bf_metric_reader;
 
-/* Takes the text of one match's group. Commas between thousands are allowed. */
+/* Takes one number, such as 1,487.3 or 1.49e+03 or 1.5k. */
 void bf_metric_add(bf_metric_reader *reader, const char *text, size_t length);
+
+/* Takes the whole number in which the group lies, since ([0-9.]+) matches only the end of each of those. */
+void bf_metric_add_match(bf_metric_reader *reader, const char *line, regmatch_t match, regmatch_t group);
 
 bf_metric bf_metric_of(const bf_metric_reader *reader);
