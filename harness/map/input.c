@@ -1,10 +1,12 @@
 #include "input.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "../system/terminal.h"
 #include "batchfit/base/encoding.h"
+#include "batchfit/map/preamble.h"
 
 #define CR_REMEDY "convert it first, as with: tr '\\r' '\\n'"
 
@@ -73,6 +75,24 @@ static bool check_form(const bf_input *input, const bf_spool *first, bf_error *e
   return true;
 }
 
+/* The first row is the header, unless a title or the like comes before that. */
+static bool count_header_rows(bf_input *input, bf_batch *first, bf_error *error) {
+  bf_chunk chunk;
+  input->header_rows = 1;
+  if (!split_items(input, 1, first, error) || !check_form(input, &first->items, error)) return false;
+  if (input->framing.null || !first->count) return true;
+  if (!bf_spool_read(&first->items, 0, &chunk, error)) return false;
+  if (!bf_may_start_preamble(chunk.bytes, chunk.size)) return true;
+  if (!split_items(input, BF_PREAMBLE_LOOK_AHEAD, first, error) ||
+      !bf_spool_read(&first->items, 0, &chunk, error))
+    return false;
+  input->header_rows += (int64_t)bf_preamble_rows(chunk.bytes, chunk.size);
+  if (input->header_rows > 1)
+    bf_say("row %" PRId64 " is taken for the header, so each batch starts with the first %" PRId64 " rows",
+           input->header_rows, input->header_rows);
+  return true;
+}
+
 bool bf_input_open(bf_input *input, bf_framing framing, bf_error *error) {
   *input = (bf_input){.framing = framing,
                       .by_rows = framing.header && !framing.null,
@@ -81,11 +101,12 @@ bool bf_input_open(bf_input *input, bf_framing framing, bf_error *error) {
   input->growth.first_bytes = input->source.known_bytes;
   if (!framing.header) return true;
   bf_batch first = {0};
-  bool read = split_items(input, 1, &first, error);
+  bool read =
+      count_header_rows(input, &first, error) && split_items(input, input->header_rows, &first, error);
   input->header = first.items;
   input->done_bytes = first.end_bytes;
   input->csv = first.csv;
-  return read && check_form(input, &input->header, error);
+  return read;
 }
 
 bool bf_input_next_batch(bf_input *input, int64_t size, bf_batch *batch, bf_error *error) {

@@ -13,7 +13,8 @@ typedef struct {
   bf_framing framing;
   bf_source source;
   bf_growing_file growth;
-  bf_spool header;
+  bf_spool header; /* with any rows above it */
+  int64_t header_rows;
   bool by_rows; /* an item is a row of CSV, which may be several lines */
   bf_csv csv;   /* the state of the CSV parser after the items that are done */
   int64_t done_items;

@@ -82,7 +82,7 @@ char *bf_name_items(const bf_input *input, const bf_batch *batch) {
                      : input->framing.null                        ? "item"
                      : input->by_rows && batch->csv.has_long_rows ? "row"
                                                                   : "line";
-  int64_t first = batch->offset + !counted + input->framing.header;
+  int64_t first = batch->offset + !counted + input->header_rows;
   if (batch->count == 1) return bf_text_format("%s %" PRId64, noun, first);
   return bf_text_format("%ss %" PRId64 " to %" PRId64, noun, first, first + batch->count - 1);
 }

@@ -26,6 +26,26 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   done
 }
 
+@test "with --header, the rows above a table's header are repeated with it" {
+  for top in 'sep=;\r\nid;text' '\xef\xbb\xbf"sep=;"\nid;text' 'Scores, March\n\nid;text' 'Scores;\n;\nid;text' \
+    '\nid;text' 'Scores\nExported 2026-03-01\n;text'; do
+    printf '%b\n1;a\n2;b\n' "$top" >in
+    run -0 --separate-stderr map --header --start 1 -- cat <in
+    assert_output "$(printf '%b\n1;a\n%b\n2;b' "$top" "$top")"
+    assert_said "is taken for the header"
+  done
+  run -1 map --header --any-failure -- sh -c '! grep -q 2.b' <in
+  assert_output --partial "line 5 does not fit"
+}
+
+@test "with --header, a first row of one name stays the header unless a table follows it" {
+  for rows in 'name\nDoe, John\nRoe, Jane' 'text\na,b\nc' 'point\n1,2\n3,4' ',text\na,b\nc,d' 'text\n"a,b"\n"c,d"'; do
+    run -0 --separate-stderr map --header --start 1 -- head -n 1 < <(printf '%b\n' "$rows")
+    assert_output "${rows%%\\*}"$'\n'"${rows%%\\*}"
+    assert_equal "$stderr" ""
+  done
+}
+
 @test "without --header, a batch that ends inside a quoted cell is warned of, and JSON is not" {
   run -0 --separate-stderr map --start 2 -- cat < <(printf '1,"a\nb\nc"\n2,"d\ne"\n')
   assert_said "lines 1 to 2 ends inside a quoted cell"
