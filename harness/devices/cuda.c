@@ -142,10 +142,20 @@ static bool warn_of_imitation(const bf_card *card, const bf_device *device, bf_e
       bf_card_format_architecture(device->architecture).text);
 }
 
+/* The first of the variable's sizes. The simulated driver reports one that is not valid. */
+static uint64_t simulated_desktop_bytes(uint64_t total_bytes) {
+  const char *sizes = getenv(BF_SIM_DESKTOP);
+  char *first BF_FREED = sizes ? bf_checked(strndup(sizes, strcspn(sizes, ","))) : NULL;
+  bf_size size = {0};
+  return first && bf_parse_size(first, &size, &(bf_error){0}) ? bf_size_of(size, total_bytes) : 0;
+}
+
 static bf_device describe_simulated(const bf_card *card) {
   bf_device device = {.architecture = card->architecture,
                       .local_memory_threads = bf_card_local_memory_threads(card)};
-  device.total_bytes = device.free_bytes = card->total_mib * BF_MIB;
+  device.total_bytes = card->total_mib * BF_MIB;
+  device.free_bytes =
+      device.total_bytes - MIN(simulated_desktop_bytes(device.total_bytes), device.total_bytes);
   snprintf(device.name, sizeof device.name, BF_SIM_NAME_PREFIX "%s", card->name);
   return device;
 }

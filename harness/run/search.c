@@ -229,6 +229,9 @@ bf_search_status bf_run_search(bf_session *session, bf_error *error) {
   const bf_options *options = &session->invocation->options;
   search_state search = {.session = session, .error = error};
   bf_progress_begin(session);
+  if (session->resumed_budget_bytes && !options->quiet)
+    bf_say(
+        "less memory is free than the journal's trials needed, so they guide the search but prove nothing");
   while (search.status == BF_SEARCH_OK && choose_trials(&search)) {
     if (!bf_pause(has_run_trials ? options->delay_ms : 0)) return BF_SEARCH_INTERRUPTED;
     if (has_run_trials && !bf_session_refresh_devices(session)) return BF_SEARCH_INTERRUPTED;

@@ -88,7 +88,8 @@ const bf_configuration *bf_session_configuration_had(bf_session *session, const 
 static void adopt_first_trial_budget(bf_session *session) {
   const bf_report *first = first_on_device(session->history);
   if (!first || bf_limits_budget(&session->limits, NULL)) return;
-  session->first_budget_bytes = first->trial.device.budget_bytes;
+  session->first_budget_bytes =
+      session->resumed_budget_bytes ? session->resumed_budget_bytes : first->trial.device.budget_bytes;
   session->largest_budget_bytes = MAX(session->largest_budget_bytes, session->first_budget_bytes);
   set_budget(session, session->first_budget_bytes);
   if (!bf_limits_given(&session->limits)) session->plan.context_bytes = first->devices->overhead_bytes;
@@ -148,6 +149,19 @@ static void plan_from_devices(bf_session *session, size_t jobs) {
   session->largest_budget_bytes = MAX(bf_limits_after_overhead(least_free), is_free ? least : 0);
 }
 
+/* Whether a trial from the journal fitted only because more memory was free then. */
+static bool has_fit_above(const bf_session *session, uint64_t budget_bytes) {
+  const bf_history *history = session->history;
+  for (size_t i = 0; i < history->count; i++) {
+    const bf_device_use *use = history->entries[i]->report.devices;
+    if (history->trials[i].configuration == session->plan.configuration &&
+        history->trials[i].verdict == BF_FITS &&
+        use->peak_bytes + (use->budget_covers_overhead ? use->overhead_bytes : 0) > budget_bytes)
+      return true;
+  }
+  return false;
+}
+
 bool bf_session_plan(bf_session *session, bf_error *error) {
   const bf_options *options = &session->invocation->options;
   const bf_devices *devices = &session->devices;
@@ -155,13 +169,22 @@ bool bf_session_plan(bf_session *session, bf_error *error) {
   session->plan.context_bytes = bf_limits_context(&session->limits);
   if (session->invocation->launcher) session->first_budget_bytes = bf_limits_budget(&session->limits, NULL);
   if (devices->count) plan_from_devices(session, (size_t)options->jobs);
-  set_budget(session, session->first_budget_bytes);
+  uint64_t now_bytes = session->first_budget_bytes;
+  set_budget(session, now_bytes);
   bf_session_update(session);
 
   if (!devices->count || session->plan.strategy == BF_STRATEGY_PREDICT) return true;
   uint64_t budget_bytes = bf_session_budget_bytes(session),
            free_bytes = bf_devices_most_free(devices)->free_bytes;
-  return budget_bytes <= free_bytes + BF_DRIFT_MARGIN_BYTES ||
-         bf_fail(error, "the journal's budget was %s, and only %s is free now; wait, or name another journal",
-                 bf_format_bytes(budget_bytes).text, bf_format_bytes(free_bytes).text);
+  if (budget_bytes > free_bytes + BF_DRIFT_MARGIN_BYTES)
+    return bf_fail(error,
+                   "the journal's budget was %s, and only %s is free now; wait, or name another journal",
+                   bf_format_bytes(budget_bytes).text, bf_format_bytes(free_bytes).text);
+  /* With halve, a trial that fits was the user's real job, and must not be run again. */
+  if (now_bytes && now_bytes < budget_bytes && session->plan.strategy != BF_STRATEGY_HALVE &&
+      has_fit_above(session, now_bytes)) {
+    session->resumed_budget_bytes = now_bytes;
+    bf_session_update(session);
+  }
+  return true;
 }

@@ -194,3 +194,19 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
   find_boundary --simulate --headroom 500M --journal headroom --resume
   assert_boundary $(((81079 - 500 - 527) / 2 * 2))
 }
+
+@test "a resumed search proves its answer again if that needed memory which is no longer free" {
+  resume() { find_boundary --simulate --journal "$@" --resume; }
+  resume full
+  resume small --max 1000
+  trials=$(wc -l <small)
+  export BF_SIM_DESKTOP=200M
+  find_boundary --simulate
+  fresh=$(jq .value <<<"$output")
+  resume full
+  assert_boundary "$fresh"
+  assert_said "less memory is free"
+  resume small --max 1000
+  assert_boundary 1000
+  assert_equal "$(wc -l <small)" "$trials"
+}
