@@ -11,6 +11,11 @@ static size_t capacity_for(const bf_admission *admission, const bf_session *sess
                                trial->spec.budget_bytes, admission->processes);
 }
 
+size_t bf_admission_jobs(const bf_admission *admission, const bf_session *session) {
+  size_t jobs = (size_t)session->invocation->options.jobs;
+  return admission->has_deadlocked ? MIN(jobs, session->devices.count) : jobs;
+}
+
 void bf_admission_begin_round(bf_admission *admission, const bf_session *session, bf_running_trial *trials,
                               size_t count) {
   /* A simulated trial has cards of its own, and a launcher finds one for each trial. */
@@ -58,6 +63,7 @@ static void update_applicant(bf_admission *admission, const bf_session *session,
     applicant->stage = BF_STAGE_WAITING;
     applicant->loading_ms = ms;
   }
+  if (applicant->stage != BF_STAGE_ADMITTED || !shared->is_idle) applicant->active_ms = ms;
   admission->processes = MAX(admission->processes, shared->device_processes);
   applicant->capacity = trial->spec.shares_device ? capacity_for(admission, session, trial) : 1;
   applicant->follows = trial_to_follow(admission, session, trial);
@@ -73,6 +79,21 @@ void bf_admission_update(bf_admission *admission, const bf_session *session) {
     admission->applicants[index].stage = BF_STAGE_ADMITTED;
     admission->trials[index].supervisor.shared->is_admitted = true;
   }
+}
+
+bool bf_admission_break_deadlock(bf_admission *admission) {
+  const bf_applicant *applicants = admission->applicants;
+  int64_t ms = bf_now_ms() - admission->started_at_ms;
+  bool had_deadlocked = admission->has_deadlocked;
+  for (size_t i = 0; i < admission->count; i++)
+    admission->has_deadlocked |= bf_admission_may_block(applicants, admission->count, &applicants[i], ms);
+  for (size_t i = 0; i < admission->count && admission->has_deadlocked; i++) {
+    bf_running_trial *trial = &admission->trials[i];
+    if (applicants[i].stage >= BF_STAGE_ADMITTED || trial->is_cancelled) continue;
+    trial->is_cancelled = true;
+    bf_supervisor_cancel(&trial->supervisor);
+  }
+  return admission->has_deadlocked && !had_deadlocked;
 }
 
 bool bf_admission_can_run(const bf_admission *admission, const bf_running_trial *trial) {

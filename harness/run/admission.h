@@ -10,6 +10,7 @@
 typedef struct {
   uint32_t processes;  /* the most that one trial has had on a device */
   bool one_at_a_time;  /* sharing a device has spoiled a trial, so no more do */
+  bool has_deadlocked; /* a waiting trial seemed to block an admitted one, so no more wait */
   int64_t ended_at_ms; /* when a trial last gave its room back */
   /* The current round. */
   int64_t started_at_ms;
@@ -18,12 +19,19 @@ typedef struct {
   bf_applicant applicants[BF_MAX_JOBS];
 } bf_admission;
 
+/* How many trials the next round may have. */
+size_t bf_admission_jobs(const bf_admission *admission, const bf_session *session);
+
 /* Before a round's trials start, once they have their specs: sets each one's device, and whether it waits. */
 void bf_admission_begin_round(bf_admission *admission, const bf_session *session, bf_running_trial *trials,
                               size_t count);
 
 /* Admits the waiting trials for which there is room. Call it many times a second. */
 void bf_admission_update(bf_admission *admission, const bf_session *session);
+
+/* Cancels the trials that have not been admitted to a device, if they may be blocking those that have. The
+ * search asks for their values again. True the first time. */
+bool bf_admission_break_deadlock(bf_admission *admission);
 
 /* Whether the trial is running, and need not wait for another to end before it can give its verdict. */
 bool bf_admission_can_run(const bf_admission *admission, const bf_running_trial *trial);

@@ -41,7 +41,8 @@ static bool choose_trials(search_state *search) {
   const bf_options *options = &search->session->invocation->options;
   const bf_search_plan *plan = &search->session->plan;
   bf_decision decisions[BF_MAX_JOBS];
-  search->count = bf_search_round(plan, history->trials, history->count, decisions, (size_t)options->jobs);
+  search->count = bf_search_round(plan, history->trials, history->count, decisions,
+                                  bf_admission_jobs(&search->admission, search->session));
 
   /* A journal keeps no output. So with --output, an answer that came from the journal is run once more. */
   bool has_answer = decisions->kind == BF_DECISION_FOUND || decisions->kind == BF_DECISION_GOOD_ENOUGH;
@@ -216,6 +217,9 @@ static void wait_for_trials(search_state *search) {
     for (size_t job = 0; job < search->count; job++) collect_trial(search, &search->trials[job]);
     if (!cancel_needless_trials(search, search->session->history->count > count_before)) break;
     bf_admission_update(&search->admission, search->session);
+    if (bf_admission_break_deadlock(&search->admission) && !search->session->invocation->options.quiet)
+      bf_say(
+          "a trial sits idle on its GPU, perhaps for a lock that a waiting trial holds; each GPU now gets one job at a time");
     update_stop_rules(search);
     bf_progress_delays(search->session, search->trials, search->count);
     bf_progress_running(search->session, search->trials, search->count, bf_now_ms() - started_ms);

@@ -151,6 +151,8 @@ static bf_ending take_sample(runner_state *runner, bool is_last) {
   bf_cause_note_launches(&runner->streams.transcript.cause, sample.launches, ms);
   bf_trial_channel_read(&runner->channel, report);
   sample.may_hang = may_hang(runner, &sample) || report->simulation.standing_gaps > 0;
+  if (runner->spec->needs_admission)
+    runner->shared->is_idle = sample.launches == runner->watch.last.launches && !is_computing(runner, ms);
   runner->shared->peak_bytes =
       sample.device_peak_bytes ? report->trial.device.peak_bytes : sample.host_peak_bytes;
   if (runner->spec->should_cancel && runner->spec->should_cancel(runner->spec->context)) return BF_CANCELLED;

@@ -21,6 +21,7 @@ typedef struct {
   /* For a trial that needs admission. The parent sets the first, and the supervisor the others. */
   _Atomic bool is_admitted, is_waiting;
   _Atomic uint32_t device_processes; /* how many have used the device so far */
+  _Atomic bool is_idle;              /* it is neither launching kernels nor using the CPU */
   bool device_was_short; /* it lacked memory for which the budget had room; known once the trial has ended */
 
   bf_report report;          /* complete once the supervisor has ended */

@@ -6,6 +6,8 @@
 #define GROWTH_BYTES (512 * BF_MIB)
 /* Even programs that start at once arrive this far apart on a busy machine. */
 #define LEAST_PATIENCE_MS 1000
+/* Taking a pause for a deadlock costs only the time that loading side by side would have saved. */
+#define DEADLOCK_MS 3000
 
 size_t bf_admission_capacity(const bf_limits *limits, const bf_device *device, uint64_t budget_bytes,
                              uint32_t processes) {
@@ -61,4 +63,14 @@ const bf_applicant *bf_admission_next(const bf_applicant *applicants, size_t cou
       return each;
   }
   return NULL;
+}
+
+bool bf_admission_may_block(const bf_applicant *applicants, size_t count, const bf_applicant *waiting,
+                            int64_t ms) {
+  if (waiting->stage != BF_STAGE_WAITING || bf_admission_has_room(applicants, count, waiting)) return false;
+  for (const bf_applicant *other = applicants; other < applicants + count; other++)
+    if (other->device == waiting->device && other->stage == BF_STAGE_ADMITTED &&
+        ms - other->active_ms < DEADLOCK_MS)
+      return false;
+  return true;
 }

@@ -23,6 +23,7 @@ typedef struct bf_applicant {
   size_t device;
   size_t capacity;    /* how many trials may be on the device while it is; 1 to have it to itself */
   int64_t loading_ms; /* once it waits: how long it took to ask */
+  int64_t active_ms;  /* the last time that it was waiting, launching kernels or using the CPU */
   /* NULL, or a trial of a larger value that should go first. If that one fails, this one is the answer, and
    * can settle without being started again. */
   const struct bf_applicant *follows;
@@ -37,3 +38,8 @@ bool bf_admission_has_room(const bf_applicant *applicants, size_t count, const b
  * that is still loading only for about as long as it would take to start again, since that one may be stuck,
  * even on a lock that the first holds. */
 const bf_applicant *bf_admission_next(const bf_applicant *applicants, size_t count, int64_t ms);
+
+/* Whether this waiting trial may be what keeps its device idle, because it holds a lock that the admitted
+ * trials need. A lock can take any form, so this goes only by their having done nothing for a few seconds. */
+bool bf_admission_may_block(const bf_applicant *applicants, size_t count, const bf_applicant *waiting,
+                            int64_t ms);

@@ -70,6 +70,13 @@ is_waiting() { [[ -s $1 ]] && grep -q batchfit-ledger "/proc/$(cat "$1")/maps"; 
   assert_result '.value == 101 and (.trials | length) == 1'
 }
 
+@test "a waiting trial that holds a lock does not leave the admitted one stuck" {
+  search_gpu --allow-overwrite --jobs 2 --budget 10G --strategy bisect --settle off --start 100 --min 99 --max 101 -- \
+    sh -c 'flock lock actor need 1M; sleep 0.5; flock lock actor need <>M'
+  assert_result '.value == 101 and all(.trials[]; .verdict == "fits")'
+  assert_said "one job at a time"
+}
+
 @test "a query before admission does not see what other trials hold" {
   search_pair --settle off -- sh -c 'if test <> = 100
     then cap-hold 14000 sh -c "touch held; until test -s free; do sleep 0.01; done"
