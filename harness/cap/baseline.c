@@ -39,9 +39,25 @@ bool bf_baseline_read(const bf_options *options, bf_cap_result *baseline, bf_err
   return true;
 }
 
+/* A program may skip the batch that it was refused memory for, or fail behind `tee`, and still exit with 0.
+ * Its peak is then lower than what it needs. A refusal that the baseline had too is only a probe. */
+static bool ran_out(const bf_trial *before, const bf_trial *now) {
+  return now->verdict == BF_OOM ||
+         (now->work.unmet_refusals > before->work.unmet_refusals &&
+          now->device.refusals + now->host.refusals > before->device.refusals + before->host.refusals);
+}
+
 bool bf_baseline_compare(const bf_options *options, const bf_cap_result *baseline, bf_cap_result *result,
                          bf_error *error) {
   const bf_report *before = baseline->report, *now = result->report;
+  bf_growth *growth = &result->growth;
+  if (ran_out(&before->trial, &now->trial)) {
+    *growth = (bf_growth){
+        .baseline_bytes = bf_cap_result_usage(baseline)->peak_bytes, .is_too_much = true, .ran_out = true};
+    return true;
+  }
+  if (now->trial.verdict != BF_FITS)
+    return bf_fail(error, "this run cannot be compared with the baseline, since it %s", now->reason);
   if (!now->measured || !now->device_count != !before->device_count)
     return bf_fail(error, "this run cannot be compared with the baseline, since %s",
                    !now->measured      ? "the cap saw no allocation; " BF_UNSEEN_ADVICE
@@ -54,7 +70,6 @@ bool bf_baseline_compare(const bf_options *options, const bf_cap_result *baselin
                  "the baseline's --gpu was %s and this run's is %s, so their contexts differ", card_before,
                  card);
 
-  bf_growth *growth = &result->growth;
   growth->baseline_bytes = bf_cap_result_usage(baseline)->peak_bytes;
   growth->is_too_much = bf_grew_too_much(growth->baseline_bytes, bf_cap_result_usage(result)->peak_bytes,
                                          options->allow_growth);

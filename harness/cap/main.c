@@ -202,7 +202,7 @@ int main(int argc, char **argv) {
   if (!started) bf_say("%s", report.error.message);
   bf_error error;
   bool succeeded =
-      report.trial.verdict == BF_FITS && (report.trial.stopped_early || !(report.exit_code || report.signal));
+      report.trial.stopped_early || (report.ending == BF_EXITED && !report.exit_code && !report.signal);
   bool is_incomparable =
       options.baseline && succeeded && !bf_baseline_compare(&options, &baseline, &result, &error);
   if (started && !options.quiet) bf_show_cap_result(&result);

@@ -103,6 +103,7 @@ typedef struct {
   bool is_too_much;
   int64_t part_bytes[BF_PARTS]; /* the change in each part of the breakdown */
   bf_peak_holders holders;      /* those that grew, each with its gain */
+  bool ran_out;                 /* of memory, so the peak says nothing */
 } bf_growth;
 
 /* The result of bf-cap's single trial. */

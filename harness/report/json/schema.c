@@ -90,6 +90,8 @@ static bool read_field(const bf_field *field, const json_t *json, char *owner) {
   if (!json || json_is_null(json)) return field->type != BF_FIELD_RANK || store(at, field->size, -1, true);
   switch (field->type) {
   case BF_FIELD_UNSIGNED:
+    return store(at, field->size, json_integer_value(json),
+                 json_is_integer(json) && json_integer_value(json) >= 0);
   case BF_FIELD_SIGNED:
   case BF_FIELD_RANK:
     return store(at, field->size, json_integer_value(json), json_is_integer(json));

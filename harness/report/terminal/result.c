@@ -96,6 +96,10 @@ void bf_show_growth(const bf_cap_result *result) {
   uint64_t before = growth->baseline_bytes, now = bf_cap_result_usage(result)->peak_bytes;
   uint64_t change_bytes = MAX(now, before) - MIN(now, before);
   if (!before) return;
+  if (growth->ran_out) {
+    bf_say("this run ran out of memory, while the baseline fitted in %s", bf_format_bytes(before).text);
+    return;
+  }
   if (now == before) {
     bf_say("the peak is the same as the baseline's");
     return;

@@ -46,6 +46,19 @@ against() { run --separate-stderr bf-cap --simulate --baseline base.json "$@"; }
   assert_said "cannot be compared"
 }
 
+@test "a run that is refused memory and still exits with 0 does not pass, unless the baseline was refused too" {
+  against --quiet --budget 200M --report now.json -- sh -c 'actor need 60M need 400M | cat'
+  assert_failure 123
+  assert_said "ran out of memory"
+  assert_json now.json .baseline.exceeded
+  against --budget 200M --report base2.json -- actor need 60M try 400M run 1
+  assert_failure 123
+  refute_said "fell"
+  run -0 bf-cap --simulate --budget 200M --baseline base2.json -- actor need 60M try 400M run 1
+  against -- sh -c 'actor need 60M exit 1 | cat'
+  assert_failure 125
+}
+
 @test "a report without holders, as older releases wrote, is a baseline too" {
   printf '\xef\xbb\xbf%s\r\n' "$(jq 'del(.peak_holders, .steps, .breakdown, .baseline)' base.json)" >old.json
   run --separate-stderr bf-cap --simulate --baseline old.json -- actor need 110M
@@ -62,6 +75,8 @@ against() { run --separate-stderr bf-cap --simulate --baseline base.json "$@"; }
   }
   bf-cap --simulate --quiet --budget 10M --report failed.json -- actor need 20M || true
   bf-run --simulate --quiet --budget 10M --json -- actor need '<>M' >result.json
+  jq '(.. | objects | select(has("peak_bytes")).peak_bytes) |= -1' base.json >negative.json
+  refused "is not a report" --simulate --baseline negative.json
   refused "cannot be read" --simulate --baseline missing.json
   refused "is not a report" --simulate --baseline result.json
   refused "is not a report" --simulate --baseline /dev/zero
