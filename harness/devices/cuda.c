@@ -145,9 +145,10 @@ static bool warn_of_imitation(const bf_card *card, const bf_device *device, bf_e
 /* The first of the variable's sizes. The simulated driver reports one that is not valid. */
 static uint64_t simulated_desktop_bytes(uint64_t total_bytes) {
   const char *sizes = getenv(BF_SIM_DESKTOP);
-  char *first BF_FREED = sizes ? bf_checked(strndup(sizes, strcspn(sizes, ","))) : NULL;
+  char first[32] = "";
+  if (sizes) snprintf(first, sizeof first, "%.*s", (int)strcspn(sizes, ","), sizes);
   bf_size size = {0};
-  return first && bf_parse_size(first, &size, &(bf_error){0}) ? bf_size_of(size, total_bytes) : 0;
+  return bf_parse_size(first, &size, &(bf_error){0}) ? bf_size_of(size, total_bytes) : 0;
 }
 
 static bf_device describe_simulated(const bf_card *card) {
