@@ -2,7 +2,7 @@
 
 Importing PyTorch takes far longer than any of them, so it is done once, and each runs in a forked child.
 FUNCTION[-LABEL].log gets the child's output, then "passed" if it did. FUNCTION[-LABEL].notes gets what the
-simulator noted of it.
+simulator noted of it, and with OWN_CHANNELS set, FUNCTION[-LABEL].channel gets all its lines for the harness.
 """
 
 import contextlib
@@ -40,8 +40,13 @@ def run_in_child(functions, name, *arguments):
     os.dup2(log, 2)
     os.environ["BF_SIM_NOTES"] = f"{name}.notes"
     Path(f"{name}.notes").write_text("")
+    if "OWN_CHANNELS" in os.environ:
+        os.environ["BF_CHANNEL"] = f"{name}.channel"
+        Path(f"{name}.channel").write_text("")
     try:
         functions[name.partition("-")[0]](*arguments)
+        if progress := sys.modules.get("batchfit.observer.progress"):
+            progress.send_last()  # os._exit skips that
         print("passed")
     except (Exception, SystemExit):
         traceback.print_exc()

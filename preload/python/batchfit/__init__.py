@@ -3,6 +3,7 @@
     channel     sends lines to the harness.
     frames      finds the user's line.
     publishing  keeps a trial from uploading anything.
+    observer    records what PyTorch does.
 
 `start` lists the parts. Each uses only the standard library and what the program has itself imported. If one
 fails, the program goes on, and the channel gets a line that says so.
@@ -107,3 +108,5 @@ def start() -> None:
     if folder := os.environ.pop("BF_SIM_PYTHON", None):
         with Guard("batchfit_sim"):
             start_simulator(folder)
+    if "BF_CHANNEL" in os.environ:
+        install_after("torch", "batchfit.observer")

@@ -1,0 +1,30 @@
+"""Records what a PyTorch program does, on any device. It changes no result, and allocates no tensor.
+
+loaders     counts passes, batches and samples,
+calls       forward and backward passes, and
+optimizers  optimizers and their steps.
+errors      reports each out-of-memory error that reaches Python.
+sizes       measures the weights, the gradients and the optimizers' state.
+progress    sends the counts and the sizes to the harness.
+hooks       keeps all that from failing the program, and out of torch.compile's sight.
+"""
+
+from __future__ import annotations
+
+from types import ModuleType
+
+from .. import Guard, channel
+
+OLDEST_TORCH = (2, 1)
+
+
+def install(torch: ModuleType) -> None:
+    # An unrelated module may have the name.
+    if not hasattr(torch, "Tensor") or tuple(map(int, torch.__version__.split(".")[:2])) < OLDEST_TORCH:
+        return
+    from . import calls, errors, loaders, optimizers, progress
+
+    channel.send("observer", torch=str(torch.__version__))
+    for part in progress, loaders, calls, optimizers, errors:
+        with Guard(part.__name__):
+            part.install()
