@@ -14,6 +14,8 @@ static const char *const unproven_reasons[] = {
     [BF_UNPROVEN_OUT_OF_TRIALS] = "the trials are used up; raise --max-trials",
     [BF_UNPROVEN_FLAT_MEMORY] =
         "memory stays flat however large the value, so the command ignores it or has no work to do; check that this is the flag that it reads, and that it does not resume from a finished checkpoint",
+    [BF_UNPROVEN_VALUE_LOST] =
+        "every value ran out of memory at the same place, so the value may not reach the command; write '<>' where its batch size goes. If it does read the variable, nothing fits",
     [BF_UNPROVEN_CONTRADICTION] =
         "results contradict each other; fix the command's seeds and inputs, or add --headroom",
     [BF_UNPROVEN_INCONCLUSIVE] = "a trial was inconclusive twice",
@@ -34,14 +36,15 @@ static const char *const hints[] = {
         ". Values on both sides of that fail, so only some work; say which with --divisor-of or --multiple-of",
     [BF_HINT_BETWEEN_FITS] =
         ". Smaller and larger values work, so only some do; say which with --divisor-of or --multiple-of",
-    [BF_HINT_UPPER_LIMIT] =
-        ". Smaller values work, so it has a limit of its own, such as the size of its data set; give that as --max",
+    [BF_HINT_UPPER_LIMIT] = "",
     [BF_HINT_TOO_SMALL] =
         ". A larger value gets as far as running out of memory, so that one is too small for it; raise --min",
 };
 
 /* Completes "32 fits, and 33 ...". */
 static const char *beyond_the_answer(const bf_result *result) {
+  if (result->decision.limit == BF_LIMIT_ERROR) return "fails with an error";
+
   switch (result->failure ? result->failure->trial.revision : BF_UNREVISED) {
   case BF_REVISED_VANISHED:
     return "leaves work undone: the batch is larger than its data set, or a resumed run has no step left";
@@ -91,6 +94,8 @@ static bf_report *reviewed_report(const bf_history *history, ptrdiff_t index) {
 }
 
 static bool stopped_the_search(const bf_decision *decision, const bf_trial *trial) {
+  if (decision->limit == BF_LIMIT_ERROR && decision->kind != BF_DECISION_FAILED)
+    return trial->verdict == BF_ERROR && trial->value == decision->smallest_failure;
   if (decision->kind == BF_DECISION_FAILED)
     return trial->verdict == BF_ERROR && trial->value == decision->failed_value;
   return decision->why_unproven == BF_UNPROVEN_INCONCLUSIVE && trial->verdict == BF_INCONCLUSIVE &&

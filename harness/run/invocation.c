@@ -147,6 +147,7 @@ bool bf_invocation_read(bf_invocation *invocation, int argc, char **argv, bf_err
                    .jobs = 1};
   if (!bf_options_parse(options, &program, argc, argv, error)) return false;
   plan->max_given = bf_option_given(options, "max");
+  plan->tolerance_given = bf_option_given(options, "tolerance");
   plan->max_trials = (size_t)options->max_trials;
   plan->confirm = options->rules.confirm_ms;
   if (!prepare_goal(options, error) || !check_options(options, error) || !read_command(invocation, error) ||

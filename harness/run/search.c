@@ -16,8 +16,10 @@
 #include "../system/files.h"
 #include "../system/terminal.h"
 #include "admission.h"
+#include "batchfit/base/text.h"
 #include "batchfit/search/search.h"
 #include "batchfit/search/settling.h"
+#include "batchfit/trial/error_line.h"
 #include "progress.h"
 #include "trial.h"
 
@@ -132,6 +134,18 @@ static bool check_report(bf_session *session, bf_running_trial *trial, bf_error 
   return true;
 }
 
+/* The user need not wait for the search to end to see what went wrong. Each kind of error is shown once. */
+static void show_new_error(const bf_session *session, const char *line) {
+  const bf_history *history = session->history;
+  const bf_trial *last = &history->trials[history->count - 1];
+  if (last->verdict != BF_ERROR || !*line || session->invocation->options.quiet || session->table_line)
+    return;
+  for (const bf_trial *trial = history->trials; trial < last; trial++)
+    if (trial->verdict == BF_ERROR && trial->error_digest == last->error_digest) return;
+  char *shown BF_FREED = bf_text_valid(line);
+  bf_detail("", "%s", shown);
+}
+
 /* Adds a finished trial to the history, reviews the history, and tells the user and the journal. */
 static bool record_trial(bf_session *session, bf_running_trial *trial, bf_error *error) {
   const bf_configuration *configuration = trial->decision.configuration;
@@ -141,6 +155,8 @@ static bool record_trial(bf_session *session, bf_running_trial *trial, bf_error 
   report->trial.value = trial->decision.value;
   report->trial.confirming = trial->decision.confirming;
   report->trial.timed = trial->decision.timed;
+  const char *error_line = bf_error_line(&report->tail);
+  report->trial.error_digest = bf_error_digest(error_line, report->exit_code, report->signal);
   /* The journal finds the configuration again by this figure, even if the trial never reached the device. */
   if (configuration->budget_bytes) report->trial.device.budget_bytes = configuration->budget_bytes;
 
@@ -156,6 +172,7 @@ static bool record_trial(bf_session *session, bf_running_trial *trial, bf_error 
   size_t set_aside = bf_history_count_set_aside(session->history);
   bf_session_update(session);
   bf_progress_trial_ended(session);
+  show_new_error(session, error_line);
   if (bf_history_count_set_aside(session->history) > set_aside) bf_progress_set_aside(session);
   return bf_journal_add(session->journal, entry, error);
 }

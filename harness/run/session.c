@@ -120,6 +120,8 @@ void bf_session_update(bf_session *session) {
   adopt_first_trial_devices(session);
   adopt_first_trial_budget(session);
   if (session->devices.count) lower_budget_to_device(session);
+  while (bf_search_raise_max(&session->plan, session->history->trials, session->history->count))
+    bf_history_review(session->history, &session->plan);
 }
 
 /* The default budget is charged for whatever appears on the device during a trial, so each trial needs a
@@ -166,6 +168,7 @@ bool bf_session_plan(bf_session *session, bf_error *error) {
   const bf_options *options = &session->invocation->options;
   const bf_devices *devices = &session->devices;
   session->plan = options->plan;
+  session->plan.by_variable = session->invocation->command.by_variable;
   session->plan.context_bytes = bf_limits_context(&session->limits);
   if (session->invocation->launcher) session->first_budget_bytes = bf_limits_budget(&session->limits, NULL);
   if (devices->count) plan_from_devices(session, (size_t)options->jobs);

@@ -21,12 +21,20 @@ static bool is_well_known(const char *written, size_t length) {
   return bf_word_in_list(name, batch_names);
 }
 
+/* -b can mean much else, so it counts only where no other flag is well known. */
+static bool is_batch_flag(char *const words[], const char *word, size_t length) {
+  if (length != 2 || strncmp(word, "-b", length) != 0) return is_well_known(word, length);
+  for (; *words; words++)
+    if (strpbrk(*words, "-=") && is_well_known(*words, strcspn(*words, "="))) return false;
+  return true;
+}
+
 bool bf_next_batch_flag(char *const words[], size_t *from, bf_flag *flag) {
   for (size_t i = *from; words[i]; i++) {
     const char *word = words[i];
     size_t length = strcspn(word, "=");
     bool joined = word[length] == '=', apart = !joined && *word == '-' && words[i + 1];
-    if (!(joined || apart) || !is_well_known(word, length)) continue;
+    if (!(joined || apart) || !is_batch_flag(words, word, length)) continue;
     *flag = (bf_flag){word, (int)length, i + apart, apart ? words[i + 1] : word + length + 1};
     *from = i + 1;
     return true;

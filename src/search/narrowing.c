@@ -9,6 +9,7 @@
 bf_decision bf_decide_end(const bf_proof *proof, int kind, int why_unproven) {
   bf_bracket bracket = proof->bracket;
   bf_limit limit = proof->failure ? proof->failure->limit : BF_LIMIT_NONE;
+  if (proof->failure && proof->failure->verdict == BF_ERROR) limit = BF_LIMIT_ERROR;
   if (proof->fit && !bf_allowed_at_least(&proof->plan->allowed, bracket.largest_fit + 1))
     limit = BF_LIMIT_MAX;
   return (bf_decision){.kind = kind,
@@ -53,13 +54,11 @@ static int64_t first_failed_value(const bf_proof *proof) {
 /* With halve each trial is the real run, which is not ours to repeat. */
 static bf_decision after_error(const bf_proof *proof, const bf_trial *error) {
   bool may_run_more = has_trials_left(proof) && proof->plan->strategy != BF_STRATEGY_HALVE;
-  if (may_run_more && bf_proof_may_be_chance(proof, error))
-    return bf_decide_run(proof, error->value, error->confirming);
-  bf_diagnosis diagnosis = error->unexplained ? bf_diagnose(proof, error) : (bf_diagnosis){0};
-  if (may_run_more && diagnosis.value) return bf_decide_run(proof, diagnosis.value, false);
+  bf_diagnosis diagnosis = bf_diagnose(proof, error);
+  if (may_run_more && diagnosis.value) return bf_decide_run(proof, diagnosis.value, error->confirming);
   bf_decision decision = bf_decide_end(proof, BF_DECISION_FAILED, BF_UNPROVEN_NONE);
   decision.hint = diagnosis.hint;
-  decision.failed_value = proof->fit || diagnosis.hint ? error->value : first_failed_value(proof);
+  decision.failed_value = proof->fit ? error->value : first_failed_value(proof);
   return decision;
 }
 
@@ -88,6 +87,21 @@ static bool ran_out_of_steps(const bf_proof *proof) {
   return false;
 }
 
+/* A command that does not read the variable runs out of memory at the same place, whatever the value. */
+static bool value_may_not_arrive(const bf_proof *proof) {
+  const bf_trial *smallest = proof->failure;
+  bool has_another = false;
+  BF_EACH_OWN_TRIAL(proof) {
+    if (trial->verdict != BF_OOM) continue;
+    const bf_usage *usage = bf_usage_of(trial, trial->limit), *least = bf_usage_of(smallest, trial->limit);
+    if (!usage->budget_bytes || usage->asked_bytes != least->asked_bytes ||
+        trial->device.peak_bytes != smallest->device.peak_bytes)
+      return false;
+    has_another |= trial->value != smallest->value;
+  }
+  return proof->plan->by_variable && has_another;
+}
+
 /* This finishes a trial that has been counted, so it needs none to be left. */
 static bf_decision settle_answer(const bf_proof *proof) {
   bf_proof with_a_spare = *proof;
@@ -101,6 +115,8 @@ bf_decision bf_decide_conclusion(const bf_proof *proof, int kind) {
   int64_t answer = proof->bracket.largest_fit, control = bf_control_before_answer(proof);
   if (control)
     return bf_decide_run(proof, control, failure && control == failure->value && failure->confirming);
+  if (!proof->fit && failure && value_may_not_arrive(proof))
+    return bf_decide_end(proof, BF_DECISION_UNPROVEN, BF_UNPROVEN_VALUE_LOST);
   if (!proof->fit) return bf_decide_end(proof, BF_DECISION_NOTHING_FITS, BF_UNPROVEN_NONE);
   if (bf_answer_stopped_working(proof)) return bf_decide_no_value(proof, BF_UNPROVEN_LEFTOVER);
   if (proof->fit->brief && !plan->confirm) return settle_answer(proof);

@@ -1,9 +1,11 @@
 #include "batchfit/search/search.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "batchfit/search/bisection.h"
 #include "batchfit/search/controls.h"
+#include "batchfit/search/diagnosis.h"
 #include "batchfit/search/narrowing.h"
 #include "batchfit/search/predict.h"
 #include "batchfit/search/proposal.h"
@@ -11,6 +13,11 @@
 
 /* The first trials of a round may prove the answer between them, so nothing else takes their places. */
 #define PROVING_TRIALS 2
+
+/* The default maximum rises by this factor at a time. */
+#define MAX_GROWTH 1024
+/* Among millions, the last 1% took 32 trials of 47 for a program that packs samples into its batch. */
+static const double TOLERANCE_OF_MILLIONS = 0.01;
 
 /* The first success on the way down is the answer, even if a later one ended sooner beside it. */
 static bf_decision halve(const bf_proof *proof) {
@@ -32,7 +39,7 @@ static bf_decision next_decision(const bf_proof *proof, size_t jobs) {
 }
 
 bf_decision bf_search_next(const bf_search_plan *plan, const bf_trial *trials, size_t count) {
-  bf_proof proof = bf_proof_of(plan, trials, count);
+  bf_proof proof = bf_proof_with_upper_limit(bf_proof_of(plan, trials, count));
   return next_decision(&proof, 1);
 }
 
@@ -55,7 +62,7 @@ static size_t affordable_jobs(const bf_proof *proof, size_t jobs) {
 
 size_t bf_search_round(const bf_search_plan *plan, const bf_trial *trials, size_t count,
                        bf_decision *decisions, size_t jobs) {
-  bf_proof proof = bf_proof_of(plan, trials, count);
+  bf_proof proof = bf_proof_with_upper_limit(bf_proof_of(plan, trials, count));
   jobs = affordable_jobs(&proof, jobs);
   decisions[0] = next_decision(&proof, jobs);
   if (decisions[0].kind != BF_DECISION_TRY) return 0;
@@ -85,7 +92,7 @@ size_t bf_search_round(const bf_search_plan *plan, const bf_trial *trials, size_
 
 bool bf_search_needs(const bf_search_plan *plan, const bf_trial *trials, size_t count,
                      const bf_decision *running) {
-  bf_proof proof = bf_proof_of(plan, trials, count);
+  bf_proof proof = bf_proof_with_upper_limit(bf_proof_of(plan, trials, count));
   bf_decision next = next_decision(&proof, 1);
   return next.kind == BF_DECISION_TRY &&
          (next.value == running->value || bf_bracket_holds(proof.bracket, running->value) ||
@@ -94,4 +101,17 @@ bool bf_search_needs(const bf_search_plan *plan, const bf_trial *trials, size_t 
 
 bf_bracket bf_search_bracket(const bf_search_plan *plan, const bf_trial *trials, size_t count) {
   return bf_proof_of(plan, trials, count).bracket;
+}
+
+bool bf_search_raise_max(bf_search_plan *plan, const bf_trial *trials, size_t count) {
+  bf_proof proof = bf_proof_of(plan, trials, count);
+  int64_t top = bf_allowed_at_most(&plan->allowed, plan->allowed.max);
+  if (plan->max_given || plan->allowed.max == BF_VALUE_LIMIT || proof.bracket.largest_fit < top) return false;
+  proof.fit = bf_proof_nearest(&proof, BF_FITS, top);
+  if (!proof.fit || !bf_proof_nearest(&proof, BF_FITS, proof.fit->value / 2) ||
+      bf_proof_memory_is_flat(&proof))
+    return false;
+  if (!plan->tolerance_given) plan->tolerance = TOLERANCE_OF_MILLIONS;
+  plan->allowed.max = MIN(plan->allowed.max * MAX_GROWTH, BF_VALUE_LIMIT);
+  return true;
 }

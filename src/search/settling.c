@@ -3,16 +3,20 @@
 #include <math.h>
 
 #include "batchfit/search/bisection.h"
-#include "batchfit/search/proof.h"
+#include "batchfit/search/diagnosis.h"
 
 bool bf_search_may_be_brief(const bf_search_plan *plan, const bf_trial *trials, size_t count,
                             const bf_decision *running, int64_t next_running) {
-  bf_proof proof = bf_proof_of(plan, trials, count);
+  bf_proof proof = bf_proof_with_upper_limit(bf_proof_of(plan, trials, count));
   /* With halve each trial is the real job, and predict has no trial left for its answer. */
   bool steers = plan->strategy == BF_STRATEGY_AUTO || plan->strategy == BF_STRATEGY_BISECT;
   if (!steers || plan->goal == BF_GOAL_FASTEST || running->confirming || proof.must_settle) return false;
   if (plan->confirm || running->value < proof.bracket.largest_fit) return true;
-  const bf_trial *failure = bf_proof_nearest(&proof, BF_OOM, running->value + 1);
+  const bf_trial *failure = proof.failure && proof.failure->value > running->value
+                                ? proof.failure
+                                : bf_proof_nearest(&proof, BF_OOM, running->value + 1);
+  bool max_may_give_way = !plan->max_given && !plan->allowed.divisor_of;
+  if (!failure && max_may_give_way && running->value > proof.bracket.largest_fit) return true;
   bf_bracket if_it_fits = {running->value, failure ? failure->value : 0};
   if (next_running && bf_bracket_holds(if_it_fits, next_running)) if_it_fits.smallest_failure = next_running;
   return bf_bisection_next(plan, if_it_fits) && !bf_bracket_is_within_tolerance(plan, if_it_fits);

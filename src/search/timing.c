@@ -45,7 +45,8 @@ static bf_decision conclude_fastest(const bf_proof *proof, const bf_throughput_c
   if (bf_throughput_rises(curve)) {
     bf_search_plan unconfirmed = *plan;
     unconfirmed.confirm = false;
-    bf_proof boundary = bf_proof_of(&unconfirmed, proof->trials, proof->count);
+    bf_proof boundary = *proof;
+    boundary.plan = &unconfirmed;
     bool is_proven = answer == proof->fit->value && !bf_bisection_next(plan, proof->bracket);
     decision = bf_decide_conclusion(&boundary, is_proven ? BF_DECISION_FOUND : BF_DECISION_GOOD_ENOUGH);
     if (decision.kind != BF_DECISION_FOUND && decision.kind != BF_DECISION_GOOD_ENOUGH) return decision;

@@ -10,7 +10,7 @@
 #define SRUN_OUT_OF_MEMORY 253
 
 const char *const bf_verdict_names[] = {"fits", "oom", "inconclusive", "error", "no_work", NULL};
-const char *const bf_limit_names[] = {"none", "device", "host", "max", "work", "throughput", NULL};
+const char *const bf_limit_names[] = {"none", "device", "host", "max", "work", "throughput", "error", NULL};
 const char *const bf_strategy_names[] = {"auto", "bisect", "halve", "predict", NULL};
 const char *const bf_goal_names[] = {"largest", "fastest", NULL};
 const char *const bf_ending_names[] = {"running",     "exited",  "settled",   "matched",   "confirmed",

@@ -25,6 +25,7 @@ static void show_details(const bf_result *result) {
                                        [BF_LIMIT_HOST] = "host memory",
                                        [BF_LIMIT_MAX] = "--max",
                                        [BF_LIMIT_WORK] = "the work that there is to do, not memory",
+                                       [BF_LIMIT_ERROR] = "the error above, not memory",
                                        [BF_LIMIT_THROUGHPUT] =
                                            "throughput, which is no higher at larger values"};
   const bf_report *failure = result->failure;
@@ -42,7 +43,9 @@ static void show_details(const bf_result *result) {
   if (result->command_line) bf_detail("run", "%s", result->command_line);
   for (size_t i = 0; i < result->command_notes.count; i++)
     bf_detail("", "%s", result->command_notes.lines[i]);
-  if (!result->failure || result->decision.limit == BF_LIMIT_THROUGHPUT) return;
+  if (!result->failure || result->decision.limit == BF_LIMIT_THROUGHPUT ||
+      result->decision.limit == BF_LIMIT_ERROR)
+    return;
   if (result->decision.kind != BF_DECISION_NOTHING_FITS)
     bf_say("at %s=%" PRId64 " the trial %s", result->param, result->failure->trial.value,
            result->failure->reason);

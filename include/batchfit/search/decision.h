@@ -10,7 +10,7 @@ typedef enum {
   BF_HINT_LEFTOVER,     /* a value that worked before fails now */
   BF_HINT_SOME_VALUES,  /* values on both sides of a fit fail */
   BF_HINT_BETWEEN_FITS, /* values on both sides of the failure fit */
-  BF_HINT_UPPER_LIMIT,
+  BF_HINT_UPPER_LIMIT,  /* which ends no search, but bounds its answer */
   BF_HINT_TOO_SMALL
 } bf_hint;
 
@@ -37,6 +37,7 @@ typedef struct {
     BF_UNPROVEN_NONE,
     BF_UNPROVEN_OUT_OF_TRIALS,
     BF_UNPROVEN_FLAT_MEMORY,
+    BF_UNPROVEN_VALUE_LOST, /* every value ran out of memory alike, and may not have reached the command */
     BF_UNPROVEN_CONTRADICTION,
     BF_UNPROVEN_INCONCLUSIVE,
     BF_UNPROVEN_NO_MODEL,

@@ -17,10 +17,12 @@ typedef struct {
   bool has_metric; /* throughput is what the command prints, and not from its steps */
   bf_strategy strategy;
   bf_allowed allowed;
-  bool max_given; /* if not, a fit at the maximum with flat memory is no answer */
+  bool max_given; /* if not, it gives way to growing memory, and a fit there with flat memory is no answer */
+  bool by_variable; /* the command has no place for the value, and gets it only from its environment */
   int64_t start;
   double factor_up, factor_down;
-  double tolerance;  /* 0.01 stops within 1%; 0 is exact */
+  double tolerance; /* 0.01 stops within 1%; 0 is exact */
+  bool tolerance_given;
   size_t max_trials; /* under this plan's budget */
   bool confirm;
   const bf_configuration *configuration; /* the one to find an answer for */

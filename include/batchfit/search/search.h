@@ -23,3 +23,8 @@ bool bf_search_needs(const bf_search_plan *plan, const bf_trial *trials, size_t 
 
 /* The bracket that the trials of the plan's configuration have proven. */
 bf_bracket bf_search_bracket(const bf_search_plan *plan, const bf_trial *trials, size_t count);
+
+/* Some batches are counted in millions. So the default maximum gives way if it fits, and memory still grows
+ * there. The answer then need only be within 1%. Returns whether it did; the trials must then be judged
+ * again. */
+bool bf_search_raise_max(bf_search_plan *plan, const bf_trial *trials, size_t count);

@@ -31,7 +31,8 @@ typedef enum {
   BF_LIMIT_HOST,
   BF_LIMIT_MAX,
   BF_LIMIT_WORK,
-  BF_LIMIT_THROUGHPUT
+  BF_LIMIT_THROUGHPUT,
+  BF_LIMIT_ERROR
 } bf_limit;
 
 /* How often a crashing command is run before that is believed. PyTorch can abort by chance as it exits. */
@@ -66,7 +67,8 @@ typedef struct {
   bf_work_done work;
   bf_steps steps;
   bf_metric metric;
-  bf_usage device; /* the fullest one */
+  uint64_t error_digest; /* error_line.h; not stored, since a journal's errors are run again */
+  bf_usage device;       /* the fullest one */
   bf_usage host;
   bf_breakdown breakdown; /* of the fullest device's peak */
   bf_trace trace;         /* of the fullest device */

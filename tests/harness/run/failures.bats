@@ -12,15 +12,20 @@ assert_only_hint() {
   assert_equal "$(grep -Eo -e '--(oom-regex|divisor-of|min|max)\b|BF_TRIAL_DIR' <<<"$stderr")" "$1"
 }
 
+assert_limited_by_error() {
+  assert_answer "$1"
+  assert_said "$1 fits, and $(($1 + 1)) fails with an error"
+}
+
 @test "a word in a log does not make a later KeyError a matter of memory" {
   { echo "last run: MemoryError" && traceback "KeyError: 41"; } >words
   search -- sh -c 'actor need <>M; test <> -le 40 || { cat words; exit 1; }'
-  assert_only_hint --max
+  assert_limited_by_error 40
 }
 
 @test "nor does a line that fits print too make a later failure one" {
   search -- sh -c 'actor need <>M; echo "cache: out of memory"; test <> -le 40'
-  assert_only_hint --max
+  assert_limited_by_error 40
 }
 
 @test "a framework's message counts although a wrapper raises a vague error in its place" {
@@ -36,7 +41,7 @@ assert_only_hint() {
 
 @test "any other failure behind tee is no fit" {
   search -- sh -c 'actor need <>M exit $((<> > 40)) | tee log'
-  assert_failure 3
+  assert_limited_by_error 40
   assert_said "exited with 0, but its process on the device failed"
 }
 
@@ -85,7 +90,7 @@ assert_only_hint() {
 }
 
 @test "last lines that speak of memory in unknown words are pointed to --oom-regex" {
-  search -- sh -c 'actor need <>M; test <> -le 40 || { echo "the arena has no room"; exit 1; }'
+  search -- sh -c 'echo "the arena has no room"; exit 1' '<>'
   assert_only_hint --oom-regex
 }
 
@@ -104,5 +109,62 @@ assert_only_hint() {
 
 @test "a start that is too large for another reason than memory is told from a typo" {
   search -- sh -c 'test <> -le 10 && actor need <>M'
-  assert_only_hint --max
+  assert_limited_by_error 10
+}
+
+@test "an error at every value is shown at once, and ends the search after three trials" {
+  search -- sh -c 'echo "train.py: error: no such option at step <>" >&2; echo "=======" >&2; exit 2'
+  assert_failure 3
+  assert_equal "$(grep -c '^trial ' <<<"$stderr")" 3
+  assert_regex "$stderr" $'\ntrial 1 [^\n]*\n +train.py: error: no such option at step 16\ntrial 2 [^\n]*\ntrial 3 '
+}
+
+@test "where only larger values fail, the largest that runs is the answer, and the error its limit" {
+  for goal in "" "--confirm 1s" "--jobs 3" "--goal fastest --metric rate=([0-9]+)"; do
+    # shellcheck disable=SC2086 # options
+    search --json $goal -- sh -c 'actor need <>M; yes rate=<> | head -6; test <> -lt 64 || { echo "Error: 32-bit index"; exit 1; }'
+    assert_success
+    assert_result '.limit == "error" and .value >= 60 and .value <= 63'
+    assert_said "Error: 32-bit index"
+  done
+}
+
+@test "an error that comes later than the fits were stopped is no upper limit" {
+  search --settle 1s --start 60 --min 59 --max 62 -- \
+    sh -c 'test <> -le 60 && exec actor need <>M repeat 0 launch k sleep 20 end; actor need <>M repeat 2000 launch k end exit 1'
+  assert_failure 3
+}
+
+@test "a value that fails alone does not limit the answer" {
+  search --start 40 -- sh -c 'test <> != 100 -a <> != 101 && actor need $((<> - 10))M'
+  assert_answer 110
+  search --strategy bisect -- sh -c 'test <> != 64 && actor need <>M'
+  assert_answer 100
+}
+
+@test "a command that fails alike at every value, and has no place for it, may not be getting it" {
+  search -- actor need 200M
+  assert_failure 4
+  assert_said "may not reach the command"
+  search -- sh -c 'actor need $((BATCH + 200))M'
+  assert_failure 1
+  search -- sh -c 'actor need 200M need <>M'
+  assert_failure 1
+}
+
+@test "-b is the batch size, unless a better known flag is there" {
+  search -- sh -c 'actor need "$1"M' -b 8
+  assert_answer 100
+  search -- sh -c 'actor need "$3"M' -b 8 --batch-size 8
+  assert_answer 100
+}
+
+@test "the default --max gives way while memory grows, and one that was given does not" {
+  search -- sh -c 'actor need $((<> * 4))B'
+  assert_success
+  ((output >= 26214400 * 99 / 100 && output <= 26214400))
+  search --tolerance 0 -- sh -c 'actor need $((<> * 4))B'
+  assert_answer 26214400
+  search --max 1048576 -- sh -c 'actor need $((<> * 4))B'
+  assert_answer 1048576
 }

@@ -70,8 +70,8 @@ load ../../searching
   assert_equal "$(wc -l <trials)" 2
 }
 
-@test "a limit other than memory exits 3 with the best value so far" {
-  search --strategy bisect -- sh -c 'test <> -le 40 && exec actor need <>M; echo invalid configuration; exit 1'
+@test "an error among values that work exits 3 with the best value so far" {
+  search --strategy bisect -- sh -c 'test $((32 % <>)) = 0 && exec actor need <>M; echo invalid configuration; exit 1'
   assert_failure 3
   assert_output 32
   assert_said "the best so far is BATCH=32"
