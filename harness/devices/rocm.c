@@ -126,6 +126,8 @@ static void choose_device(const bf_device *device, bf_variables *variables) {
 static void set_variables(bf_variables *variables) {
   /* Otherwise the runtime loads no tool from HSA_TOOLS_LIB once a profiler has registered with it. */
   bf_variables_set(variables, "HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1");
+  /* With this on, HIP rings a queue's doorbell itself, and the cap would see no launch. */
+  bf_variables_set(variables, "DEBUG_CLR_DIRECT_DOORBELL", "0");
   /* HIP's usual figure. It would take a budget of up to 512 MiB for an APU, and keep a block to 75% of it. */
   bf_variables_default(variables, "GPU_SINGLE_ALLOC_PERCENT", "100");
 }

@@ -1,6 +1,7 @@
 /* Launches and waits. HSA has no call that launches: a program writes packets into a queue, and then stores
  * the number of the last in the queue's doorbell, which is a signal. So the cap reads the packets then. */
 #include <hsa/amd_hsa_signal.h>
+#include <string.h>
 
 #include "../guest/launches.h"
 #include "agents.h"
@@ -15,6 +16,19 @@ typedef struct {
 } cursor;
 
 static cursor cursors[CURSORS];
+
+/* Newer runtimes launch clusters of workgroups, and on some devices every kernel, by a packet of AMD's own.
+ * This is the start of it, since older headers lack it. Its kernel is at the same place as in the standard
+ * packet. */
+enum { AMD_PACKET_TYPE_EXT_KERNEL_DISPATCH = 3 };
+typedef struct {
+  uint16_t header;
+  uint8_t amd_format, setup;
+  uint16_t workgroup_size[3], reserved;
+  uint32_t cluster_count_x;
+  uint16_t cluster_count_y, cluster_count_z;
+  uint8_t cluster_size[3];
+} extended_packet;
 
 /* The runtime takes memory for a queue, so a trial must have been admitted. */
 hsa_status_t BF_HOOK(hsa_queue_create)(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
@@ -31,15 +45,28 @@ static uint64_t groups(uint32_t threads, uint16_t group_threads) {
   return threads > group_threads && group_threads ? (threads - 1) / group_threads + 1 : 1;
 }
 
+/* 0 if the packet launches no kernel. */
+static uint64_t groups_of(const hsa_kernel_dispatch_packet_t *packet) {
+  uint8_t type = (uint8_t)(__atomic_load_n(&packet->header, __ATOMIC_ACQUIRE) >> HSA_PACKET_HEADER_TYPE);
+  if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH)
+    return groups(packet->grid_size_x, packet->workgroup_size_x) *
+           groups(packet->grid_size_y, packet->workgroup_size_y) *
+           groups(packet->grid_size_z, packet->workgroup_size_z);
+  extended_packet extended;
+  memcpy(&extended, packet, sizeof extended);
+  if (type != HSA_PACKET_TYPE_VENDOR_SPECIFIC || extended.amd_format != AMD_PACKET_TYPE_EXT_KERNEL_DISPATCH)
+    return 0;
+  return (uint64_t)extended.cluster_count_x * extended.cluster_count_y * extended.cluster_count_z *
+         extended.cluster_size[0] * extended.cluster_size[1] * extended.cluster_size[2];
+}
+
 static void count_packet(const hsa_queue_t *queue, uint64_t index) {
   const hsa_kernel_dispatch_packet_t *packets = queue->base_address,
                                      *packet = &packets[index & (queue->size - 1)];
-  uint16_t header = __atomic_load_n(&packet->header, __ATOMIC_ACQUIRE);
-  if ((uint8_t)(header >> HSA_PACKET_HEADER_TYPE) != HSA_PACKET_TYPE_KERNEL_DISPATCH) return;
-  bf_launches_count_kernel((const void *)packet->kernel_object, /* NOLINT(performance-no-int-to-ptr) */
-                           groups(packet->grid_size_x, packet->workgroup_size_x) *
-                               groups(packet->grid_size_y, packet->workgroup_size_y) *
-                               groups(packet->grid_size_z, packet->workgroup_size_z));
+  uint64_t count = groups_of(packet);
+  if (count)
+    bf_launches_count_kernel((const void *)packet->kernel_object,
+                             count); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Before the store, since the GPU marks each packet as invalid once it has taken it. */

@@ -123,6 +123,27 @@ static void packets(void) {
   CHECK(last_launch().is_awaited);
 }
 
-const scenario own_scenarios[] = {
-    SCENARIO(pools),  SCENARIO(wrong_calls), SCENARIO(two_devices), SCENARIO(handles), SCENARIO(full_card),
-    SCENARIO(totals), SCENARIO(free_memory), SCENARIO(restart),     SCENARIO(packets), {0}};
+/* The bytes are placed by AMD's offsets: the format, the counts of clusters, and their size. */
+static void extended_packets(void) {
+  test_device *gpu = device_open(0);
+  for (uint8_t format = 2; format <= 3; format++) { /* a barrier, and then a kernel */
+    uint64_t index = write_packet(gpu, HSA_PACKET_TYPE_VENDOR_SPECIFIC);
+    uint8_t *packet = (uint8_t *)gpu->queue->base_address + index % gpu->queue->size * 64;
+    packet[2] = format;
+    memcpy(packet + 12, (uint8_t[]){5, 0, 0, 0, 3, 0, 1, 0, 2, 7, 1}, 11);
+    hsa_signal_store_screlease(gpu->queue->doorbell_signal, (hsa_signal_value_t)index);
+  }
+  CHECK(launches() == 1 && last_launch().blocks == 5 * 3 * 2 * 7);
+}
+
+const scenario own_scenarios[] = {SCENARIO(pools),
+                                  SCENARIO(wrong_calls),
+                                  SCENARIO(two_devices),
+                                  SCENARIO(handles),
+                                  SCENARIO(full_card),
+                                  SCENARIO(totals),
+                                  SCENARIO(free_memory),
+                                  SCENARIO(restart),
+                                  SCENARIO(packets),
+                                  SCENARIO(extended_packets),
+                                  {0}};

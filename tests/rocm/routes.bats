@@ -16,6 +16,7 @@ route() { bf-cap --quiet --budget 64M -- hsa-routes "$1"; }
 @test "the free memory is what is left of the budget" { since_rocm_6 && route free_memory; }
 @test "the last shutdown refunds all, and the cap is back after a new start" { route restart; }
 @test "each kernel before a doorbell is one launch, and other packets and signals are none" { route packets; }
+@test "a kernel in AMD's extended packet is a launch too" { route extended_packets; }
 @test "threads that race never hold more than the budget, and leave nothing charged" { route threads; }
 @test "a process that is killed at any moment gives its memory back" { route kills; }
 @test "a forked child that frees its parent's block refunds nothing" { route forked; }
