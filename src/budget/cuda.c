@@ -18,17 +18,17 @@
  * measured card with the same chip. `bf-cap --check` prints the row for the card that it runs on. */
 /* clang-format off */
 const bf_card bf_cards[] = {
-  {"t4", 75, 40, 14912, 105, false},
+  {"t4", 75, 40, 14911, 105, false},
   {"l4", 89, 58, 22477, 194, false},
   {"a10", 86, 72, 22502, 230, true},
   {"a10g", 86, 80, 22502, 255, true},
   {"a40", 86, 84, 45404, 264, true},
-  {"l40s", 89, 142, 45457, 433, true},
-  {"v100-16", 70, 80, 16160, 310, true},
+  {"l40s", 89, 142, 45372, 433, true},
+  {"v100-16", 70, 80, 16144, 310, true},
   {"v100-32", 70, 80, 32494, 310, false},
   {"a100-40", 80, 108, 40326, 439, true},
-  {"a100-80", 80, 108, 81039, 439, true},
-  {"h100", 90, 132, 80998, 527, false},
+  {"a100-80", 80, 108, 81037, 439, true},
+  {"h100", 90, 132, 80994, 527, false},
   {"h100-nvl", 90, 132, 95232, 527, true},
   {"h200", 90, 132, 143073, 527, true},
   {"gh200", 90, 132, 96768, 527, true},
@@ -86,15 +86,19 @@ const bf_card *bf_card_nearest_in_size(uint64_t total_mib) {
   return nearest;
 }
 
+bool bf_cuda_is_same_size(const bf_card *row, const bf_card *card) {
+  return size_difference_mib(row, card->total_mib) <= card->total_mib * SAME_SIZE_PERCENT / 100;
+}
+
 const bf_card *bf_cuda_card_like(const bf_card *card) {
   const bf_card *nearest = NULL;
-  uint64_t least_mib = card->total_mib * SAME_SIZE_PERCENT / 100;
   for (const bf_card *row = bf_cards; row < bf_cards + bf_card_count; row++) {
     if (row->architecture != card->architecture || row->compute_units != card->compute_units ||
-        size_difference_mib(row, card->total_mib) > least_mib)
+        !bf_cuda_is_same_size(row, card))
       continue;
-    nearest = row;
-    least_mib = size_difference_mib(row, card->total_mib);
+    if (!nearest ||
+        size_difference_mib(row, card->total_mib) <= size_difference_mib(nearest, card->total_mib))
+      nearest = row;
   }
   return nearest;
 }

@@ -7,7 +7,7 @@ load vulkan
 FIRST=11111111-1111-1111-1111-111111111111
 SECOND=22222222-2222-2222-2222-222222222222
 
-# beside_cuda DEVICES: a t4 of 14912 MiB, and the stand-in's devices. CARD stands for the t4's UUID.
+# beside_cuda DEVICES: a t4 of 14911 MiB, and the stand-in's devices. CARD stands for the t4's UUID.
 beside_cuda() {
   unset CUDA_VISIBLE_DEVICES
   on_shared_gpu
@@ -72,13 +72,13 @@ beside_cuda() {
   beside_cuda integrated:512
   for jobs in 1 2; do
     find_boundary --jobs $jobs -- vk-actor need 4M run actor need '<>M'
-    assert_result '.value == 14806 and .backend == "cuda" and .budget_bytes == 14912 * 1048576'
-    assert_result '.last_fit.devices | map([.backend, .budget_bytes / 1048576]) == [["cuda", 14912], ["vulkan", 512]]'
+    assert_result '.value == 14806 and .backend == "cuda" and .budget_bytes == 14911 * 1048576'
+    assert_result '.last_fit.devices | map([.backend, .budget_bytes / 1048576]) == [["cuda", 14911], ["vulkan", 512]]'
   done
 }
 
 @test "one GPU that both back ends show has one budget" {
-  beside_cuda nvidia:14912:CARD
+  beside_cuda nvidia:14911:CARD
   find_boundary --budget 100M -- vk-actor need 30M run actor need '<>M'
   assert_result '.value == 70 and (.last_fit.devices | length) == 1'
   find_boundary --budget 100M -- vk-actor need '<>M'
@@ -147,7 +147,7 @@ beside_cuda() {
 @test "--gpu gives the card's size less its context, and says that it imitates no more" {
   on_stand_in discrete:65536
   find_boundary --gpu t4 -- vk-actor need '<>M'
-  assert_result '.value == 14912 - 105'
+  assert_result '.value == 14911 - 105'
   assert_said "only that card's size"
 }
 

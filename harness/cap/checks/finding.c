@@ -77,7 +77,7 @@ bool find_account(bf_uuid uuid, const bf_ledger **ledger, const bf_account **acc
 
 /* A feature's first use sets up tables and a desktop may allocate, so retry: a wrong rule always shows. */
 void run_check(const char *name, check_function *check, const void *argument) {
-  static const char *const labels[] = {"ok", "skipped", "MISMATCH", "MISMATCH"};
+  static const char *const labels[] = {"ok", "skipped", "note", "MISMATCH", "MISMATCH"};
   int tries = 0;
   do {
     *found.text = '\0';
@@ -96,8 +96,10 @@ int fail_to_open(const bf_error *error) {
 
 int finish_checks(bool simulated) {
   int mismatches = counts[CHECK_CARD_DIFFERS] + counts[CHECK_FAILED];
-  printf("\n%d ok, %d mismatched, %d skipped%s\n", counts[CHECK_PASSED], mismatches, counts[CHECK_SKIPPED],
-         simulated ? " (simulated)" : "");
+  printf("\n%d ok, %d mismatched, %d skipped%s\n", counts[CHECK_PASSED] + counts[CHECK_NOTED], mismatches,
+         counts[CHECK_SKIPPED], simulated ? " (simulated)" : "");
+  if (counts[CHECK_NOTED])
+    puts("A note does not affect answers on this card, only those that --gpu gives for its name.");
   if (counts[CHECK_CARD_DIFFERS])
     puts("The card's free memory is the measure, so check again while nothing else is using it.");
   if (mismatches)

@@ -8,6 +8,7 @@
 typedef enum {
   CHECK_PASSED,
   CHECK_SKIPPED,
+  CHECK_NOTED,        /* the card differs from our table, which matters only to --gpu */
   CHECK_CARD_DIFFERS, /* a mismatch in the card's own figure, which other programs move too */
   CHECK_FAILED,
   CHECK_STATUSES

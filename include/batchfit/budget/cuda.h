@@ -31,6 +31,9 @@ const bf_cuda_architecture *bf_cuda_architecture_of(int capability);
 /* The likely size of an idle context on a card that keeps this many threads resident. */
 uint64_t bf_cuda_estimate_context_mib(uint64_t threads);
 
+/* Whether their totals differ by no more than drivers' do for one card. */
+bool bf_cuda_is_same_size(const bf_card *row, const bf_card *card);
+
 /* The row of bf_cards with this card's capability and multiprocessors, and about its total; or NULL. */
 const bf_card *bf_cuda_card_like(const bf_card *card);
 

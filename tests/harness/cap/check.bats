@@ -13,17 +13,17 @@ mismatched() { grep -Po '^MISMATCH +\K.{19}' <<<"$output" | sed 's/ *$//' | past
   for check in context "plain blocks" "virtual memory" "own pool" "graph memory" rounding launch "local memory"; do
     assert_line --regexp "^ok +$check  "
   done
-  assert_line '  {"t4", 75, 40, 14912, 105, false},'
+  assert_line '  {"t4", 75, 40, 14911, 105, false},'
   assert_line --regexp '^[0-9]+ ok, 0 mismatched, 0 skipped \(simulated\)$'
 }
 
-@test "a driver that rounds otherwise, or whose context costs more, is a mismatch in that check alone" {
+@test "a driver that rounds otherwise is a mismatch in that check alone, and a costlier context is a note" {
   with_fault coarse
   assert_equal "$(mismatched)" rounding
   assert_output --partial "the card's use rose by 32 MiB where the cap counts 16 MiB"
-  with_fault costly
-  assert_equal "$(mismatched)" context
-  assert_line '  {"h100", 90, 132, 80998, 727, false},'
+  FAULT=costly LD_LIBRARY_PATH=$BUILD/tests/gpu/faulty:$SIM run -0 bf-cap --check
+  assert_line --regexp '^note +context '
+  assert_line '  {"h100", 90, 132, 80994, 727, false},'
 }
 
 @test "a driver that keeps what was freed is a mismatch" {
@@ -41,7 +41,9 @@ mismatched() { grep -Po '^MISMATCH +\K.{19}' <<<"$output" | sed 's/ *$//' | past
 @test "--gpu names the row that a card is held against" {
   on_shared_gpu
   run -1 bf-cap --check --gpu l4
-  assert_equal "$(mismatched)" total,context
+  assert_equal "$(mismatched)" total
+  BF_SIM_CARD=14900M run -0 bf-cap --check --gpu t4
+  assert_line --regexp '^note +total +14900 MiB; --gpu t4 promises 14911 MiB'
 }
 
 @test "a card that the table lacks gets a row of its own" {
@@ -56,7 +58,7 @@ mismatched() { grep -Po '^MISMATCH +\K.{19}' <<<"$output" | sed 's/ *$//' | past
     BF_SIM_PLATFORM=$platform run -0 bf-cap --check
     assert_line --regexp '^skipped +rounding '
     assert_line --regexp '^ok +default pool '
-    assert_line '  {"t4", 75, 40, 14912, 101, true},'
+    assert_line '  {"t4", 75, 40, 14911, 101, true},'
   done
   BF_SIM_DRIVER=11040 run -0 bf-cap --check
   assert_line --regexp '^skipped +extended launch '

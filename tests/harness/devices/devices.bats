@@ -42,13 +42,13 @@ interrupt() {
   assert_refused "is no card's size"
 }
 
-# The t4 has 14912 MiB, of which a context takes 105. Blocks are rounded up to 2 MiB.
+# The t4 has 14911 MiB, of which a context takes 105. Blocks are rounded up to 2 MiB.
 find_boundary() { run --separate-stderr bf-run --json "$@" -- actor need '<>M'; }
 assert_boundary() { assert_result ".value == $1 and .proven"; }
 
 @test "the context does not come out of --headroom" {
   find_boundary --simulate --headroom 500M
-  assert_boundary $(((80998 - 500 - 527) / 2 * 2))
+  assert_boundary $(((80994 - 500 - 527) / 2 * 2))
   assert_said "527 MiB for CUDA contexts and kernel code, which the budget covers beside that peak"
 }
 
@@ -60,7 +60,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
 
 @test "the default budget covers each process's context while it lives, and leaves it out of the peak" {
   on_shared_gpu
-  room=$((14912 - 1000 - 2 * 105))
+  room=$(((14911 - 1000 - 2 * 105) / 2 * 2))
   run -0 bf-cap --headroom 1000M --report r.json -- sh -c "cap-hold 100 cap-hold $((room - 100)) && cap-hold $((room + 104))"
   assert_json r.json ".peak_bytes == $((room + 104)) * 1048576 and .devices[0].outside_bytes == 210 * 1048576"
   run -9 bf-cap --headroom 1000M -- cap-hold 100 cap-hold $((room - 98))
@@ -78,13 +78,13 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
 
 @test "a budget that leaves no room for the context is lowered to what the card has" {
   find_boundary --simulate --budget 99.6% --journal journal
-  assert_boundary 80470
-  assert_result '.budget_bytes == (80998 - 527) * 1048576'
+  assert_boundary 80466
+  assert_result '.budget_bytes == (80994 - 527) * 1048576'
   assert_said "searching again under 78.6 GiB"
   assert_said "the budget was lowered by 203 MiB"
   trials=$(wc -l <journal)
   find_boundary --simulate --budget 99.6% --journal journal --resume
-  assert_boundary 80470
+  assert_boundary 80466
   assert_equal "$(wc -l <journal)" "$trials"
 }
 
@@ -97,7 +97,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
 
 @test "a budget stays as given while the search does not fill the card" {
   find_boundary --simulate --budget 100% --max 1000
-  assert_result '.value == 1000 and .budget_bytes == 80998 * 1048576'
+  assert_result '.value == 1000 and .budget_bytes == 80994 * 1048576'
   refute_said lowered
 }
 
@@ -111,9 +111,9 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
   on_shared_gpu
   export BF_SIM_DESKTOP=600M
   find_boundary
-  assert_boundary $(((14912 - 600 - 256 - 105) / 2 * 2))
+  assert_boundary $(((14911 - 600 - 256 - 105) / 2 * 2))
   find_boundary --headroom 0
-  assert_boundary $(((14912 - 600 - 105) / 2 * 2))
+  assert_boundary $(((14911 - 600 - 105) / 2 * 2))
 }
 
 @test "a desktop that grows past the margin lowers the budget" {
@@ -121,7 +121,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
   for first in 0 600M; do
     rm -f "$BF_SIM_STATE"
     BF_SIM_DESKTOP=$first,$first,1200M find_boundary
-    assert_boundary $(((14912 - 1200 - 256 - 105) / 2 * 2))
+    assert_boundary $(((14911 - 1200 - 256 - 105) / 2 * 2))
     assert_said "the budget was lowered"
   done
 }
@@ -133,7 +133,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
     RANDOM=$seed sizes=600M
     for _ in {1..60}; do sizes+=,$((600 + RANDOM % 200))M; done
     BF_SIM_DESKTOP=$sizes find_boundary
-    assert_result '.proven and (.value - (14912 - 600 - 256 - 105) | fabs) <= 200'
+    assert_result '.proven and (.value - (14911 - 600 - 256 - 105) | fabs) <= 200'
   done
 }
 
@@ -159,16 +159,16 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
   on_shared_gpu
   export BF_SIM_PLATFORM=numa
   find_boundary --headroom 1000M
-  assert_boundary $(((14912 - 1000 - 101) / 2 * 2))
+  assert_boundary $(((14911 - 1000 - 101) / 2 * 2))
   run -0 cap-hold 2000 bf-run -q --headroom 1000M -- actor need '<>M'
-  assert_line $(((14912 - 2105 - 1000 - 101) / 2 * 2))
+  assert_line $(((14911 - 2105 - 1000 - 101) / 2 * 2))
 }
 
 @test "a MIG instance is named as nvidia-smi names it" {
   on_shared_gpu
   BF_SIM_PLATFORM=mig find_boundary
   assert_boundary 14806
-  assert_result '.budget_bytes == 14912 * 1048576 and (.first_failure | .devices[0].uuid, .failure.device | startswith("MIG-"))'
+  assert_result '.budget_bytes == 14911 * 1048576 and (.first_failure | .devices[0].uuid, .failure.device | startswith("MIG-"))'
 }
 
 @test "--gpu charges local memory for the imitated card's threads, however much the real card takes" {
@@ -180,7 +180,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
 }
 
 @test "the default budget covers local memory of any size" {
-  room=$((80998 - 1000 - 527 - 16 * 132 * 2))
+  room=$((80994 - 1000 - 527 - 16 * 132 * 2))
   run -0 bf-cap --simulate --headroom 1000M -- big-stack 17 $((room - 1))
   run -1 bf-cap --simulate --headroom 1000M -- big-stack 17 $((room + 1))
 }
@@ -190,7 +190,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
   jq -c 'select(.gpu)' "$ROOT/tests/data/journal-1-h100.jsonl" >card
   jq -c 'select(.gpu | not)' "$ROOT/tests/data/journal-1-h100.jsonl" >headroom
   find_boundary --simulate --gpu h100 --journal card --resume
-  assert_boundary 80470
+  assert_boundary 80466
   find_boundary --simulate --headroom 500M --journal headroom --resume
   assert_boundary $(((81079 - 500 - 527) / 2 * 2))
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154
-# --jobs with fewer GPUs than jobs. The simulated T4 stands in for a real one: it has 14912 MiB, of which each
+# --jobs with fewer GPUs than jobs. The simulated T4 stands in for a real one: it has 14911 MiB, of which each
 # process's context takes 105.
 
 load ../../searching
@@ -81,7 +81,7 @@ is_waiting() { [[ -s $1 ]] && grep -q batchfit-ledger "/proc/$(cat "$1")/maps"; 
   search_pair --settle off -- sh -c 'if test <> = 100
     then cap-hold 14000 sh -c "touch held; until test -s free; do sleep 0.01; done"
     else until test -e held; do sleep 0.01; done; cap-free >free; actor need 14002M; fi'
-  assert_equal "$(head -n 1 free)" 14912
+  assert_equal "$(head -n 1 free)" 14911
 }
 
 @test "the answer goes after the next value up, and so settles without being started twice" {

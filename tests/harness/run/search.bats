@@ -201,7 +201,7 @@ load ../../searching
 @test "with no budget the card's free memory is the budget, and the driver's own refusals count" {
   on_shared_gpu
   run --separate-stderr bf-run --json -- actor need '<>M'
-  assert_result '.value == 14806 and .proven and .budget_bytes == 14912 * 1048576'
+  assert_result '.value == 14806 and .proven and .budget_bytes == 14911 * 1048576'
 }
 
 @test "--dry-run prints the first command, runs nothing, and needs no GPU" {

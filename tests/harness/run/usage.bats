@@ -108,7 +108,7 @@ TABLE
 
 @test "--list-gpus and --version need no command" {
   run bf-run --list-gpus
-  assert_line --regexp '^t4 +7\.5 +14912 MiB +105 MiB$'
+  assert_line --regexp '^t4 +7\.5 +14911 MiB +105 MiB$'
   assert_line --regexp '^a10g .*\(estimated\)$'
   run bf-run --version
   assert_output --regexp '^bf-run \(batchfit\) [0-9.]+$'

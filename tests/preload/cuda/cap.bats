@@ -143,7 +143,7 @@ on() { LD_LIBRARY_PATH=$BUILD/tests/preload/cuda/$1 timeout 120 bf-cap --quiet "
   alone=$output
   run -0 bf-cap --quiet --simulate --gpu t4 -- cap-lookup by_link
   assert_output "$alone"
-  context=$((14912 - alone))
+  context=$((14911 - alone))
   ((context > 0))
   run -0 env LD_LIBRARY_PATH="$SIM" bf-cap --quiet --gpu t4 -- cap-hold 100 cap-lookup by_link
   assert_output $((alone - context - 100))

@@ -8,12 +8,12 @@ unset CUDA_VISIBLE_DEVICES
 
 @test "the simulated GPU is one h100, and says that it is simulated" {
   run -0 sim-driver describe
-  assert_output "Simulated h100, b0, 80998 MiB"
+  assert_output "Simulated h100, b0, 80994 MiB"
 }
 
 @test "CUDA_VISIBLE_DEVICES picks cards by index and by UUID, up to its first bad entry" {
   run -0 env BF_SIM_CARD=T4 BF_SIM_DEVICES=4 CUDA_VISIBLE_DEVICES=3,GPU-b1,9,0 sim-driver describe
-  assert_output $'Simulated t4, b3, 14912 MiB\nSimulated t4, b1, 14912 MiB'
+  assert_output $'Simulated t4, b3, 14911 MiB\nSimulated t4, b1, 14911 MiB'
   CUDA_VISIBLE_DEVICES='' run -1 sim-driver describe
 }
 
@@ -62,15 +62,15 @@ unset CUDA_VISIBLE_DEVICES
   exec 5>input
   wait_for test -s said
   BF_SIM_STATE=state run -0 sim-driver free
-  assert_output $((80998 - 2 * 527 - 1024))
+  assert_output $((80994 - 2 * 527 - 1024))
   kill -KILL "$holder"
   wait "$holder" || true
   BF_SIM_STATE=state run -0 sim-driver free
-  assert_output $((80998 - 527))
+  assert_output $((80994 - 527))
   exec 5>&-
 }
 
 @test "an exec gives the memory back" {
   BF_SIM_STATE=state run -0 sim-driver exec
-  assert_output $((80998 - 527))
+  assert_output $((80994 - 527))
 }

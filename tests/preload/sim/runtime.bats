@@ -7,7 +7,7 @@ unset CUDA_VISIBLE_DEVICES
 
 @test "the runtime describes the card and allocates on the chosen one, and NVML sees that" {
   LD_LIBRARY_PATH=$SIM BF_SIM_CARD=t4 BF_SIM_DEVICES=2 BF_SIM_STATE=state run -0 sim-runtime 100
-  assert_output "Simulated t4 7.5, 14912 MiB
+  assert_output "Simulated t4 7.5, 14911 MiB
 no error
 no error
 card 0: 0 MiB used

@@ -14,11 +14,16 @@ static bf_card measured;
 
 static int check_total(const void *argument) {
   const bf_card *row = argument;
-  if (!row)
+  if (!row) {
     note(CHECK_SKIPPED, "%" PRIu64 " MiB; the table of cards has no row for this one", measured.total_mib);
-  else
-    note(row->total_mib > measured.total_mib ? CHECK_FAILED : CHECK_PASSED,
-         "%" PRIu64 " MiB; --gpu %s promises %" PRIu64 " MiB", measured.total_mib, row->name, row->total_mib);
+    return CUDA_SUCCESS;
+  }
+  /* Only --gpu can name a row that is of another size altogether. */
+  check_status status = row->total_mib <= measured.total_mib   ? CHECK_PASSED
+                        : bf_cuda_is_same_size(row, &measured) ? CHECK_NOTED
+                                                               : CHECK_FAILED;
+  note(status, "%" PRIu64 " MiB; --gpu %s promises %" PRIu64 " MiB", measured.total_mib, row->name,
+       row->total_mib);
   return CUDA_SUCCESS;
 }
 
@@ -31,7 +36,7 @@ static int check_context(const void *argument) {
   }
   uint64_t error_mib = llabs((int64_t)(row->context_mib - measured.context_mib));
   bool differs = error_mib > MAX(CONTEXT_SLACK_MIB, row->context_mib * CONTEXT_SLACK_PERCENT / 100);
-  note(differs ? CHECK_FAILED : CHECK_PASSED, "%" PRIu64 " MiB; --gpu %s charges %" PRIu64 " MiB",
+  note(differs ? CHECK_NOTED : CHECK_PASSED, "%" PRIu64 " MiB; --gpu %s charges %" PRIu64 " MiB",
        measured.context_mib, row->name, row->context_mib);
   return CUDA_SUCCESS;
 }
