@@ -1,7 +1,7 @@
 # The commands. Each folder NAME with a main.c is the command bf-NAME, and the rest is what they share.
 
 COMMANDS := $(patsubst harness/%/main.c,%,$(wildcard harness/*/main.c))
-SHARED_FOLDERS := system options devices runner report report/terminal report/json report/page report/export
+SHARED_FOLDERS := system files options devices runner report report/terminal report/json report/page report/export
 HARNESS := $(OBJ)/libharness.a
 PRODUCTS += $(COMMANDS:%=$(BIN)/bf-%)
 

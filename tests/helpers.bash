@@ -32,3 +32,6 @@ wait_for() {
 
 # built_with REGEX: whether the commands run under this sanitizer, as in `built_with '[at]san'`.
 built_with() { [[ $(ldd "$BUILD/bin/bf-cap" 2>&1) =~ lib$1 ]]; }
+
+# state_of FOLDER...: the names, modes, times and contents of all that is in them.
+state_of() { find "$@" -printf '%p %m %U %T@ %l\n' -type f -exec sha256sum {} + | sort; }

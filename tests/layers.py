@@ -12,7 +12,7 @@ from pathlib import Path
 LAYERS = {
     "src": ["base", "ledger", "budget", "command", "files", "trial", "judge", "forecast", "search", "map"],
     "preload": ["guest", "cuda vulkan level-zero rocm host sim files python"],
-    "harness": ["system", "devices", "options", "runner", "report", "run cap map"],
+    "harness": ["system", "files", "devices", "options", "runner", "report", "run cap map"],
 }
 # Other folders may include only these of the forecast's modules: its way in, its input and two results.
 FORECAST_INTERFACE = {"forecast", "measurements", "model", "from_cells"}

@@ -15,6 +15,7 @@
 #include "../report/page/page.h"
 #include "../report/symbols.h"
 #include "../report/terminal/result.h"
+#include "../runner/private_trial.h"
 #include "../runner/runner.h"
 #include "../system/files.h"
 #include "../system/terminal.h"
@@ -101,12 +102,20 @@ static bool prepare(const bf_options *options, bf_devices *devices, bf_trial_spe
   return true;
 }
 
+/* On a launcher's node, the command joins the view that bf-run has made for the whole trial. */
+static bool prepare_files(const bf_options *options, const char *reports, bf_trial_spec *spec,
+                          bf_error *error) {
+  if (reports && bf_trial_view_is_offered(reports)) spec->view_offered_in = reports;
+  return spec->view_offered_in || !bf_options_keep_files_private(options, true) ||
+         bf_stores_open(&spec->stores, false, error);
+}
+
 static void run_forwarding_signals(bf_trial_spec *spec, bool quiet, bf_cap_result *result) {
   bf_report *report = result->report;
   bf_supervisor supervisor;
   bool interrupted = false, has_said_delay = quiet || !spec->rules.settle_ms;
   bf_signals_block();
-  bf_supervisor_start(&supervisor, true, bf_run_trial, spec);
+  bf_supervisor_start(&supervisor, true, bf_run_private_trial, spec);
   for (bool done = false; !done;) {
     done = bf_supervisor_done(&supervisor);
     bf_delay delay = supervisor.shared->delay;
@@ -120,6 +129,7 @@ static void run_forwarding_signals(bf_trial_spec *spec, bool quiet, bf_cap_resul
   if (report->trial.verdict == BF_FITS)
     result->holders = bf_name_peak_holders(&supervisor.shared->peak_stacks);
   bf_supervisor_close(&supervisor);
+  bf_stores_close();
   /* The exit status of an interrupted command says nothing about memory. A refusal is still evidence. */
   bool is_oom = report->trial.verdict == BF_OOM && report->failure.memory && !spec->rules.any_failure;
   if (interrupted && report->ending == BF_EXITED && !is_oom)
@@ -182,10 +192,12 @@ int main(int argc, char **argv) {
   }
   /* Naming the holders takes a second for PyTorch, so a launcher's nodes, which report to a folder, do not.
    */
+  const char *reports = options.report;
   bool is_node = options.report && create_report_in_folder(&options);
   if (options.check) bf_check_configure(&options);
 
-  bool prepared = prepare(&options, &devices, &spec, &report.error);
+  bool prepared = prepare(&options, &devices, &spec, &report.error) &&
+                  prepare_files(&options, is_node ? reports : NULL, &spec, &report.error);
   spec.keeps_peak_stacks = options.baseline || (options.report && !is_node);
   if (prepared)
     run_forwarding_signals(&spec, options.quiet, &result);

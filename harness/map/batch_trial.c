@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "../runner/environment.h"
+#include "../runner/private_trial.h"
 #include "batchfit/base/text.h"
 #include "batchfit/command/placeholders.h"
 #include "printed.h"
@@ -42,7 +43,7 @@ static void supervise(void *context, bf_supervisor_shared *shared) {
     bf_report_not_started(&shared->report, BF_EXIT_OUR_FAULT);
     return;
   }
-  bf_run_trial(&trial->spec, shared);
+  bf_run_private_trial(&trial->spec, shared);
 }
 
 /* Reads until the pipe closes. If a leftover process keeps it open, reads until the supervisor ends. */

@@ -163,6 +163,8 @@ int bf_run_batches(bf_job *job, const bf_devices *devices, bf_error *error) {
   loop.job = job;
   loop.skips = &job->state.skips;
   loop.spec = bf_trial_spec_of(options, devices);
+  if (bf_options_keep_files_private(options, true) && !bf_stores_open(&loop.spec.stores, false, error))
+    return BF_EXIT_USAGE;
   loop.spec.linger_ms = LINGER_MS;
   loop.progress = bf_progress_begin(options, &job->input);
   bf_sizing_begin(&loop.sizing, options->sizing, job->state.learned);

@@ -51,8 +51,7 @@ typedef struct {
   int64_t max_trials, fallback, jobs;
   const char *param, *launcher, *journal, *export;
   bf_repeated lets, each, templates;
-  bool resume, exec;
-  const char *isolate; /* its list of folders, which may be empty; NULL without --isolate */
+  bool resume, exec, isolate;
 
   /* bf-cap */
   bool check; /* there is then no command */
@@ -72,4 +71,10 @@ typedef struct {
 /* Whether the user lets messages and exit status decide a trial that the cap saw nothing of. */
 static inline bool bf_options_allow_uncapped(const bf_options *options) {
   return options->rules.any_failure || options->oom_regex;
+}
+
+/* Whether the command gets a private view of the files. Real work does so only if it is simulated. */
+static inline bool bf_options_keep_files_private(const bf_options *options, bool is_real_work) {
+  return (!is_real_work || options->limits.simulated_devices) &&
+         (!options->allow_overwrite || options->isolate);
 }

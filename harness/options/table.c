@@ -30,14 +30,6 @@ static bool read_repeated(const char *text, void *field, bf_error *error) {
   return read_text(text, &repeated->items[repeated->count++], error);
 }
 
-/* A second list is refused, since letting it replace the first would leave folders unprotected. */
-static bool read_folders(const char *text, void *field, bf_error *error) {
-  const char **list = field;
-  if (*list) return bf_fail(error, "is a second --isolate; give one, with commas between the folders");
-  *list = "";
-  return !text || read_text(text, field, error);
-}
-
 static bool read_size(const char *text, void *field, bf_error *error) {
   return bf_parse_size(text, field, error);
 }
@@ -266,8 +258,8 @@ const bf_option bf_option_table[] = {
   OPTION("oom-regex", "REGEX", ALL, read_regex, oom_regex, "a line of output that means out of memory", .forwarded = true, .journaled = true),
   SWITCH("strict", 0, ALL, rules.strict, "any refusal is out of memory, recovered or not", .forwarded = true, .journaled = true),
   SWITCH("any-failure", 0, ALL, rules.any_failure, "any failure is out of memory", .forwarded = true, .journaled = true),
-  OPTION("isolate", "[=DIR,...]", BF_RUN, read_folders, isolate, "discard what trials write here and in each DIR", .journaled = true),
-  SWITCH("allow-overwrite", 0, BF_RUN | BF_CAP, allow_overwrite, "run although the output folder holds files"),
+  SWITCH("allow-overwrite", 0, ALL, allow_overwrite, "let the command change your files for real"),
+  OPTION("isolate", "[=DIR,...]", BF_RUN, read_switch, isolate, "discard what trials write, as is the default"),
   OPTION("output", "FILE", BF_RUN, read_path, output, "keep the standard output of the answer's trial"),
   OPTION("output", "FILE", BF_CAP, read_path, output, "send the command's standard output here"),
 

@@ -23,7 +23,7 @@ static const char *const unproven_reasons[] = {
     [BF_UNPROVEN_RESUMED] =
         "the larger the value, the less is left to do, until no step runs; that is how a run that resumes from a finished checkpoint behaves, so search without resuming",
     [BF_UNPROVEN_LEFTOVER] =
-        "a value that did its work before does less now, so a trial left something behind, such as a checkpoint that later ones resume from; remove that, and send its files to {BF_TRIAL_DIR}, which is new for each trial, or cover their folder with --isolate[=DIR]",
+        "a value that did its work before does less now, so a trial left something behind, such as a checkpoint that later ones resume from; remove that, and send its files to {BF_TRIAL_DIR}, which is new for each trial, or leave out --allow-overwrite",
 };
 
 static const char *const hints[] = {
@@ -31,7 +31,7 @@ static const char *const hints[] = {
     [BF_HINT_MEMORY_WORDS] =
         ". Its last lines speak of memory; if that is how it runs out, match them with --oom-regex",
     [BF_HINT_LEFTOVER] =
-        ". A value that ran before fails now, so a trial left something behind; remove that, and send its files to {BF_TRIAL_DIR}, which is new for each trial, or cover their folder with --isolate[=DIR]",
+        ". A value that ran before fails now, so a trial left something behind; remove that, and send its files to {BF_TRIAL_DIR}, which is new for each trial, or leave out --allow-overwrite",
     [BF_HINT_SOME_VALUES] =
         ". Values on both sides of that fail, so only some work; say which with --divisor-of or --multiple-of",
     [BF_HINT_BETWEEN_FITS] =

@@ -4,6 +4,7 @@
 
 #include "../options/options.h"
 #include "../system/files.h"
+#include "batchfit/files/view.h"
 
 #define BF_MAX_TEMPLATE_BYTES (64 * BF_MIB)
 
@@ -13,6 +14,7 @@ typedef struct {
   size_t size;
   mode_t mode;
   const char *target; /* OUT's path, which may hold placeholders */
+  bool is_real;       /* OUT is a real file even if the trial has a view */
 } bf_file_template;
 
 typedef struct {
@@ -21,12 +23,11 @@ typedef struct {
   bool resuming; /* a crash may have left an OUT behind; it is ours if it holds exactly what we would write */
 } bf_file_templates;
 
-/* Whether an OUT is the same path in every trial. */
-bool bf_file_template_has_one_name(const char *target);
 bool bf_file_templates_read(bf_file_templates *templates, const bf_options *options, bf_error *error);
 /* Fails if `file` is the IN or the OUT of a template. */
 bool bf_file_templates_check_apart(const bf_file_templates *templates, const bf_named_file *file,
                                    bf_error *error);
-/* Stores the path of each file it creates in `written`, even if it then fails. The caller removes them. */
-bool bf_file_templates_write(const bf_file_templates *templates, const bf_bindings *bindings, char *written[],
-                             bf_error *error);
+/* `view` may be NULL. Stores the path of each real file it creates in `written`, even if it then fails. The
+ * caller removes them. */
+bool bf_file_templates_write(const bf_file_templates *templates, const bf_bindings *bindings, bf_view *view,
+                             char *written[], bf_error *error);

@@ -57,6 +57,9 @@ static bool check_options(const bf_options *options, bf_error *error) {
   if (plan->strategy == BF_STRATEGY_HALVE && options->jobs > 1)
     return bf_fail(
         error, "--strategy halve runs the real job, and with --jobs could finish it twice; leave one out");
+  if (options->isolate && !bf_trials_are_private(options))
+    return bf_fail(
+        error, "--strategy halve runs the real job, whose files --isolate would throw away; leave one out");
   if (plan->strategy == BF_STRATEGY_PREDICT && (plan->confirm || options->output))
     return bf_fail(
         error, "--strategy predict never runs its answer, so it takes no --confirm or --output; use auto");
@@ -153,7 +156,6 @@ bool bf_invocation_read(bf_invocation *invocation, int argc, char **argv, bf_err
   if (!prepare_goal(options, error) || !check_options(options, error) || !read_command(invocation, error) ||
       !check_files(options, command, error))
     return false;
-  if (!bf_isolation_read(&invocation->isolated, options, command, error)) return false;
   if (!plan->start) plan->start = command->flag_value ? command->flag_value : BF_DEFAULT_START;
   return !options->launcher || (invocation->launcher = bf_launcher_words(options->launcher, error));
 }

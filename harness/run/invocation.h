@@ -1,13 +1,13 @@
 /* What the user asked bf-run to do: its command line, parsed and checked. */
 #pragma once
 
+#include "../files/stores.h"
 #include "batchfit/command/combinations.h"
 #include "command_template.h"
-#include "isolation.h"
 
 typedef struct {
   bf_options options;
-  bf_folders isolated; /* by --isolate */
+  const bf_stores *stores; /* of the trials' private files; NULL if their changes are real */
   bf_command_template command;
   char **launcher;              /* the words of --launcher, or NULL */
   bf_combinations combinations; /* of --each */
@@ -16,6 +16,11 @@ typedef struct {
 
 /* Makes every check that needs no device. It writes no file. */
 bool bf_invocation_read(bf_invocation *invocation, int argc, char **argv, bf_error *error);
+
+/* With halve each trial is the user's real job, so what it saves and logs is kept, unless it is simulated. */
+static inline bool bf_trials_are_private(const bf_options *options) {
+  return bf_options_keep_files_private(options, options->plan.strategy == BF_STRATEGY_HALVE);
+}
 
 /* Whether it asks for more than one search's answer: with --each, or with several cards. */
 static inline bool bf_invocation_is_table(const bf_invocation *invocation) {

@@ -47,6 +47,7 @@ static char **launcher_command(char *const launcher[], const bf_options *options
     const char *text = row->forwarded ? bf_option_given(options, row->name) : NULL;
     if (text) add_word(&list, bf_text_format("--%s%s%s", row->name, *text ? "=" : "", text));
   }
+  if (!spec->view) add_word(&list, "--allow-overwrite");
   if (spec->limits.card) add_word(&list, bf_text_format("--gpu=%s", spec->limits.card->name));
   const bf_world *world = &spec->limits.world;
   if (world->size) add_word(&list, bf_text_format("--world=%" PRId64 ":%" PRId64, world->size, world->rank));

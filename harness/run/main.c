@@ -13,7 +13,6 @@
 #include "batchfit/search/search.h"
 #include "conclusion.h"
 #include "goal.h"
-#include "overwrite.h"
 #include "real_run.h"
 #include "search.h"
 #include "table.h"
@@ -24,21 +23,10 @@ static int fail(const bf_error *error) {
   return bf_interrupt_pending() ? BF_EXIT_INTERRUPTED : BF_EXIT_USAGE;
 }
 
-/* For every combination before any trial, since one cell's trials may write where the next cell's will. */
-static bool check_overwrite(const bf_invocation *invocation, bf_error *error) {
-  for (size_t i = 0; i < invocation->combinations.count && !invocation->options.allow_overwrite; i++) {
-    bf_invocation selected __attribute__((cleanup(bf_invocation_release))) = {0};
-    if (!bf_invocation_select(invocation, i, &selected, error) || !bf_check_overwrite(&selected, error))
-      return false;
-  }
-  return true;
-}
-
 static int dry_run(const bf_invocation *invocation) {
   bf_error error;
   bf_search_plan plan = invocation->options.plan;
   plan.configuration = &(bf_configuration){0};
-  if (!check_overwrite(invocation, &error)) return fail(&error);
   for (size_t i = 0; i < invocation->combinations.count; i++) {
     bf_invocation selected __attribute__((cleanup(bf_invocation_release))) = {0};
     if (!bf_invocation_select(invocation, i, &selected, &error)) return fail(&error);
@@ -69,10 +57,7 @@ static bool open_sessions(const bf_invocation *invocation, bf_session *sessions,
     if (!bf_session_check_devices(session, error)) return false;
   }
   if (bf_session_falls_back(sessions)) return true;
-  if (!bf_isolation_check(&invocation->isolated, error)) return false;
   if (!bf_journal_open(&journal, invocation, &history, error)) return false;
-  /* A resumed search passed this check when it began, and the files that are there now are its own. */
-  if (!history.count && !journal.place_count && !check_overwrite(invocation, error)) return false;
   for (size_t i = 0; i < count; i++)
     if (!bf_session_plan(&sessions[i], error)) return false;
   return true;
@@ -143,7 +128,9 @@ int main(int argc, char **argv) {
   bf_signals_block();
   if (!open_sessions(&invocation, sessions, count, &error)) return fail(&error);
   bool falls_back = bf_session_falls_back(sessions);
-  if (!options->quiet && !falls_back) bf_isolation_announce(&invocation.isolated, options);
+  if (!falls_back && bf_trials_are_private(options) &&
+      !bf_stores_open(&invocation.stores, invocation.launcher, &error))
+    return fail(&error);
   if (options->each.count) return bf_run_table(sessions, count);
 
   /* A command that fails on one card would fail on the next too, so that ends the loop. */

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "../system/folders.h"
 #include "../system/signals.h"
 #include "batchfit/base/text.h"
 #include "trial.h"
@@ -64,17 +64,6 @@ bool bf_real_run_check(const bf_invocation *invocation, bf_error *error) {
   return true;
 }
 
-/* The command can count on a trial's folder being there, so the real one must be too. */
-static bool make_folder(char *path, bf_error *error) {
-  for (char *end = path; *end;) {
-    end = strchrnul(end + 1, '/');
-    char *part BF_FREED = bf_text_format("%.*s", (int)(end - path), path);
-    if (mkdir(part, ACCESSPERMS) && errno != EEXIST)
-      return bf_fail(error, "cannot make the folder %.300s: %s", part, strerror(errno));
-  }
-  return true;
-}
-
 int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *error) {
   static bf_parameters parameters;
   static bf_file_templates files;
@@ -90,7 +79,9 @@ int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *e
   real_folders found __attribute__((cleanup(free_real_folders))) = find_real_folders(invocation);
   for (size_t i = 0; i < found.count; i++) {
     char *path BF_FREED = bf_substitute(&bindings, found.paths[i]);
-    if (!make_folder(path, error)) return BF_EXIT_USAGE;
+    if (bf_make_folders(path)) continue; /* the command can count on a trial's folder being there */
+    bf_fail(error, "cannot make the folder %.300s: %s", path, strerror(errno));
+    return BF_EXIT_USAGE;
   }
   folder = found.count ? bf_substitute(&bindings, found.paths[0]) : NULL;
   if (folder) bf_bind(&bindings, BF_TRIAL_DIR, folder);
@@ -101,7 +92,7 @@ int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *e
   /* The same real run may have been started before, and left the same files. */
   files = invocation->command.files;
   files.resuming = true;
-  if (!bf_file_templates_write(&files, &bindings, written, error)) return BF_EXIT_USAGE;
+  if (!bf_file_templates_write(&files, &bindings, NULL, written, error)) return BF_EXIT_USAGE;
   size_t count = 0;
   for (char **word = invocation->launcher; word && *word; word++)
     BF_APPEND(words, count) = bf_substitute(&bindings, *word);
@@ -110,6 +101,7 @@ int bf_real_run_exec(const bf_invocation *invocation, int64_t value, bf_error *e
   BF_APPEND(words, count) = NULL;
 
   fflush(NULL);
+  bf_stores_close();
   prctl(PR_SET_CHILD_SUBREAPER, 0);
   bf_signals_unblock();
   assert(words[0]);

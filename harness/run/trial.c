@@ -1,7 +1,6 @@
 #include "trial.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <netinet/in.h>
 #include <string.h>
@@ -10,7 +9,9 @@
 #include <unistd.h>
 
 #include "../devices/devices.h"
+#include "../runner/private_trial.h"
 #include "../system/files.h"
+#include "../system/folders.h"
 #include "../system/terminal.h"
 #include "batchfit/base/text.h"
 #include "batchfit/command/trackers.h"
@@ -18,22 +19,21 @@
 
 /* What a supervisor creates for its trial, and removes afterwards. */
 typedef struct {
-  char *home;      /* a private folder, which holds the next two and the layers of --isolate */
-  char *trial_dir; /* {BF_TRIAL_DIR} */
-  char *reports;   /* where a launcher's nodes leave their reports */
-  char *templates[BF_MAX_REPEATS + 1]; /* the OUT of each --template written so far, then NULL */
+  char *trial_dir;                     /* {BF_TRIAL_DIR} */
+  char *reports;                       /* where a launcher's nodes leave their reports */
+  char *templates[BF_MAX_REPEATS + 1]; /* the OUT of each --template written for real so far, then NULL */
+  bf_trial_view view;
 } trial_files;
 
-/* With halve each trial is the user's real job, so what it saves and logs must be kept. */
 static bool is_real_job(const bf_running_trial *trial) {
-  return trial->invocation->options.plan.strategy == BF_STRATEGY_HALVE;
+  const bf_options *options = &trial->invocation->options;
+  return options->plan.strategy == BF_STRATEGY_HALVE && !bf_trials_are_private(options);
 }
 
 static void export_variables(bf_running_trial *trial, const bf_bindings *bindings) {
   bf_variables *variables = &trial->spec.variables;
   bf_bindings_export(bindings, variables);
-  for (size_t i = 0; i < bf_tracker_switch_count && !is_real_job(trial); i++)
-    bf_variables_default(variables, bf_tracker_switches[i].variable, bf_tracker_switches[i].value);
+  if (!is_real_job(trial)) bf_trackers_switch_off(variables);
   /* Trials that run side by side must not share PyTorch's rendezvous port, and each sees one real GPU. */
   if (trial->invocation->options.jobs == 1) return;
   bf_variables_set(variables, "MASTER_PORT", "%d", trial->port);
@@ -49,7 +49,9 @@ static bool run_command(bf_running_trial *trial, trial_files *files, bf_supervis
   bf_error *error = &shared->report.error;
   if (mkdir(files->trial_dir, S_IRWXU) || mkdir(files->reports, S_IRWXU))
     return bf_fail(error, "cannot make %.300s: %s", files->trial_dir, strerror(errno));
-  if (!bf_isolation_enter(&invocation->isolated, files->home, error)) return false;
+  bf_trial_view *view = trial->spec.view = invocation->stores ? &files->view : NULL;
+  if (view && !bf_trial_view_open(view, invocation->stores, files->trial_dir, error)) return false;
+  if (view && invocation->launcher && !bf_trial_view_offer(view, files->reports, error)) return false;
 
   bf_parameters parameters = invocation->command.parameters;
   bf_bindings bindings = {0};
@@ -58,7 +60,9 @@ static bool run_command(bf_running_trial *trial, trial_files *files, bf_supervis
   bf_bind(&bindings, BF_TRIAL_DIR, files->trial_dir);
   bf_bind(&bindings, BF_PORT, port);
   export_variables(trial, &bindings);
-  if (!bf_file_templates_write(&invocation->command.files, &bindings, files->templates, error)) return false;
+  if (!bf_file_templates_write(&invocation->command.files, &bindings, view ? view->shared : NULL,
+                               files->templates, error))
+    return false;
   for (char **path = files->templates; *path; path++) bf_supervisor_register_file(shared, *path);
 
   trial->spec.command = bf_substitute_words(&bindings, invocation->command.words);
@@ -66,7 +70,7 @@ static bool run_command(bf_running_trial *trial, trial_files *files, bf_supervis
     bf_launcher_run_trial(bf_substitute_words(&bindings, invocation->launcher), &invocation->options,
                           &trial->spec, files->reports, shared);
   else
-    bf_run_trial(&trial->spec, shared);
+    bf_run_trial_in_view(&trial->spec, shared);
   return true;
 }
 
@@ -78,10 +82,7 @@ static void supervise(void *context, bf_supervisor_shared *shared) {
   char *current BF_FREED = get_current_dir_name();
   const char *parent = trial->invocation->launcher ? current : bf_temporary_folder();
   char *home BF_FREED = bf_text_format("%s/.batchfit-XXXXXX", parent);
-  /* Under --isolate, the path of `parent` may come to lead into a view. This goes on leading to the real one.
-   */
-  int parent_fd = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (parent_fd < 0 || !mkdtemp(home)) {
+  if (!mkdtemp(home)) {
     bf_fail(&report->error, "cannot make a trial's folder in %.300s: %s", parent, strerror(errno));
     bf_report_not_started(report, BF_EXIT_OUR_FAULT);
     return;
@@ -90,14 +91,15 @@ static void supervise(void *context, bf_supervisor_shared *shared) {
 
   char *trial_dir BF_FREED = bf_text_format("%s/trial", home),
                   *reports BF_FREED = bf_text_format("%s/reports", home);
-  trial_files files = {.home = home, .trial_dir = trial_dir, .reports = reports};
+  trial_files files = {.trial_dir = trial_dir, .reports = reports};
   if (!run_command(trial, &files, shared)) bf_report_not_started(report, BF_EXIT_OUR_FAULT);
 
+  bf_trial_view_close(&files.view, bf_command_has_failed(report));
   for (char **path = files.templates; *path; path++) unlink(*path);
   if (is_real_job(trial) && report->trial.verdict != BF_OOM && rmdir(trial_dir) && errno == ENOTEMPTY)
     bf_say("the files of the run at %" PRId64 " are kept in %s", trial->decision.value, trial_dir);
   else
-    bf_folder_remove_at(parent_fd, basename(home));
+    bf_folder_remove(home);
 }
 
 int bf_pick_port(int *port) {

@@ -1,13 +1,16 @@
 #include "descendants.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "batchfit/base/memory.h"
+#include "../system/folders.h"
+#include "batchfit/base/text.h"
 
 /* Places in /proc/PID/stat, counted from the state. */
 enum { PARENT_FIELD = 1, USER_TICKS_FIELD = 11, SYSTEM_TICKS_FIELD };
@@ -90,6 +93,21 @@ bool bf_descendants_kill_except(const bf_pid_list *spared) {
     waitpid(each.pid, NULL, WNOHANG);
   }
   return found;
+}
+
+void bf_descendants_visit_written_files(void (*visit)(void *context, const char *path), void *context) {
+  bf_descendants_signal(SIGSTOP);
+  DIR *processes CLOSED_AT_RETURN = opendir("/proc");
+  for (process_status each; next_descendant(processes, NULL, &each);) {
+    char *folder BF_FREED = bf_text_format("/proc/%d/fd", each.pid);
+    bf_names fds BF_NAMES_FREED = bf_folder_names(folder);
+    for (size_t i = 0; i < fds.count; i++) {
+      char *link BF_FREED = bf_text_format("%s/%s", folder, fds.list[i]), path[PATH_MAX] = "";
+      struct stat status; /* the link's mode says how the file is open */
+      if (!lstat(link, &status) && status.st_mode & S_IWUSR && readlink(link, path, sizeof path - 1) > 0)
+        visit(context, path);
+    }
+  }
 }
 
 int64_t bf_descendants_cpu_ms(void) {

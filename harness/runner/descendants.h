@@ -24,6 +24,10 @@ void bf_descendants_list_children(bf_pid_list *list);
 /* Kills and reaps every descendant except the `spared` children and their trees. False if there is none. */
 bool bf_descendants_kill_except(const bf_pid_list *spared);
 
+/* Stops each descendant, until SIGCONT, and calls `visit` with the path of each file that it has open to
+ * write. */
+void bf_descendants_visit_written_files(void (*visit)(void *context, const char *path), void *context);
+
 /* The processor time used by the descendants that are still alive. */
 int64_t bf_descendants_cpu_ms(void);
 

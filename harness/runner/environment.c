@@ -7,10 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../devices/devices.h"
 #include "batchfit/base/text.h"
+#include "batchfit/command/trackers.h"
+#include "batchfit/files/view.h"
 #include "batchfit/trial/channel.h"
 
 bf_path bf_installed(const char *relative) {
@@ -21,9 +24,11 @@ bf_path bf_installed(const char *relative) {
   return path;
 }
 
+/* Through our own thread, since Landlock keeps a process from the descriptors of a thread that it does not
+ * bind. */
 bf_path bf_path_of_fd(int fd) {
   bf_path path;
-  snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", getpid(), fd);
+  snprintf(path.text, sizeof path.text, "/proc/%d/task/%ld/fd/%d", getpid(), syscall(SYS_gettid), fd);
   return path;
 }
 
@@ -85,13 +90,20 @@ bool bf_environment_set_channel(bf_variables *variables, int channel_fd, bf_erro
   return add_to_list(variables, "LD_PRELOAD", ':', libraries_folder().text, BF_PYTHON_LIBRARY, false, error);
 }
 
+bool bf_environment_set_view(bf_variables *variables, int view_fd, bf_error *error) {
+  bf_variables_set(variables, BF_FILES, "%s", bf_path_of_fd(view_fd).text);
+  bf_variables_set(variables, BF_DISPOSABLE, "1");
+  bf_trackers_switch_off(variables);
+  return add_to_list(variables, "LD_PRELOAD", ':', libraries_folder().text, BF_FILES_LIBRARY, false, error);
+}
+
 bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
                         int ledger_fd, bf_error *error) {
   bf_path libraries = libraries_folder();
   bf_variables_set(variables, BF_LEDGER, "%s", bf_path_of_fd(ledger_fd).text);
   if (bf_size_given(limits->host_budget)) {
-    bf_variables_set(variables, "PYTHONMALLOC",
-                     "malloc"); /* otherwise Python takes its small objects straight from mmap */
+    /* Otherwise Python takes its small objects straight from mmap. */
+    bf_variables_set(variables, "PYTHONMALLOC", "malloc");
     if (!add_to_list(variables, "LD_PRELOAD", ':', libraries.text, BF_HOST_LIBRARY, true, error))
       return false;
   }

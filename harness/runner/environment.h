@@ -19,6 +19,10 @@ bf_path bf_path_of_fd(int fd);
 /* Names the channel, and has Python load the start-up hook that writes to it. */
 bool bf_environment_set_channel(bf_variables *variables, int channel_fd, bf_error *error);
 
+/* Puts the command in the view, and tells it to publish nothing. Call it last: the view's library must come
+ * after every other that hooks a file function, since it passes no call on. */
+bool bf_environment_set_view(bf_variables *variables, int view_fd, bf_error *error);
+
 /* A user's own LD_PRELOAD is kept. */
 bool bf_environment_set(bf_variables *variables, const bf_limits *limits, const bf_devices *devices,
                         int ledger_fd, bf_error *error);

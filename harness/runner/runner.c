@@ -190,12 +190,24 @@ static bool wait_for_descendants(runner_state *runner, int64_t ms) {
   return true;
 }
 
+static void drop_if_cached(void *context, const char *path) {
+  const bf_trial_view *view = context;
+  bf_caches_drop_unfinished(&view->caches, view->shared, path);
+}
+
+/* Before a signal: what the trial is still writing to a cache must not reach the next one. */
+static void drop_unfinished_files(const runner_state *runner) {
+  if (runner->spec->view) bf_descendants_visit_written_files(drop_if_cached, runner->spec->view);
+}
+
 static void end_descendants(runner_state *runner) {
   if (!reap_children(runner)) return;
   runner->shared->report.left_processes = true;
+  drop_unfinished_files(runner);
   bf_descendants_signal(SIGTERM);
   bf_descendants_signal(SIGCONT);
   if (wait_for_descendants(runner, GRACE_MS)) return;
+  drop_unfinished_files(runner);
   for (int64_t deadline_ms = bf_now_ms() + BF_GIVE_UP_MS;
        bf_now_ms() < deadline_ms && !wait_for_descendants(runner, SAMPLE_MS);)
     bf_descendants_signal(SIGKILL);
@@ -265,7 +277,9 @@ void bf_run_trial(void *spec, bf_supervisor_shared *shared) {
   runner_state runner = {.spec = spec, .shared = shared};
   bf_report *report = &shared->report;
   report->simulated = runner.spec->devices && runner.spec->devices->simulated;
-  if (!prepare(&runner, &report->error)) {
+  const bf_trial_view *view = runner.spec->view;
+  if (!prepare(&runner, &report->error) ||
+      (view && !bf_environment_set_view(&runner.launch.variables, view->fd, &report->error))) {
     bf_report_not_started(report, BF_EXIT_OUR_FAULT);
     return;
   }

@@ -1,6 +1,7 @@
 /* Everything that the runner needs to know to run one trial. */
 #pragma once
 
+#include "../files/trial_view.h"
 #include "batchfit/base/variables.h"
 #include "batchfit/budget/limits.h"
 #include "batchfit/trial/watch.h"
@@ -18,6 +19,11 @@ typedef struct {
   bf_rules rules;
   int64_t linger_ms; /* how long the other processes may take to finish, once the command has exited */
   const regex_t *oom_regex, *success_regex, *metric_regex;
+
+  /* With none of these three, the command changes the real files. private_trial.h fills in the last. */
+  const bf_stores *stores;
+  const char *view_offered_in; /* on a launcher's node: the folder of its report */
+  bf_trial_view *view;
 
   int input_fd; /* -1: /dev/null */
   bf_route output, errors;

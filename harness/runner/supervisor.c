@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../system/files.h"
+#include "../system/folders.h"
 #include "batchfit/base/text.h"
 #include "descendants.h"
 
@@ -35,11 +35,7 @@ static void become_supervisor(bool foreground) {
   sigset_t too_large = set_of(SIGXFSZ);
   sigprocmask(SIG_BLOCK, &too_large, NULL);
 
-  /* Change our name, so that `pkill bf-run` spares the process that must clean up afterwards. The command
-   * line has room for only the first letters. */
-  static const char name[] = "supervisor";
-  prctl(PR_SET_NAME, name);
-  strncpy(program_invocation_short_name, name, strlen(program_invocation_short_name));
+  bf_rename_process("supervisor");
 }
 
 static void adopt_orphans(void) {

@@ -1,11 +1,11 @@
 #include "files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -78,7 +78,7 @@ uint64_t bf_file_number(const char *path, const char *key) {
   uint64_t number = 0;
   FILE *file = fopen(path, "re");
   while (file && fgets(line, sizeof line, file))
-    if (!strncmp(line, key, strlen(key))) number = strtoull(line + strlen(key), NULL, 10);
+    if (!strncmp(line, key, strlen(key))) number = strtoull(line + strlen(key), NULL, 0);
   if (file) fclose(file);
   return number;
 }
@@ -97,29 +97,13 @@ int bf_temporary_file(void) {
   return fd;
 }
 
-static void remove_tree(int parent_fd, const char *name, dev_t device) {
-  struct stat status;
-  if (!unlinkat(parent_fd, name, 0) || fstatat(parent_fd, name, &status, AT_SYMLINK_NOFOLLOW) ||
-      !S_ISDIR(status.st_mode) || status.st_dev != device)
-    return;
-  /* A command may leave a read-only folder, and an overlay leaves one with no permissions at all. */
-  if ((status.st_mode & S_IRWXU) != S_IRWXU) fchmodat(parent_fd, name, S_IRWXU, 0);
-  int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0) return;
-  DIR *folder = bf_checked(fdopendir(fd));
-  for (const struct dirent *entry; (entry = readdir(folder));)
-    if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-      remove_tree(fd, entry->d_name, device);
-  closedir(folder);
-  unlinkat(parent_fd, name, AT_REMOVEDIR);
+void *bf_map_sealed(int fd, size_t size) {
+  if (fd < 0 || fchmod(fd, S_IRUSR | S_IWUSR) || ftruncate(fd, (off_t)size) ||
+      fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+    return NULL;
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  return memory == MAP_FAILED ? NULL : memory;
 }
-
-void bf_folder_remove_at(int parent_fd, const char *name) {
-  struct stat status;
-  if (!fstatat(parent_fd, name, &status, AT_SYMLINK_NOFOLLOW)) remove_tree(parent_fd, name, status.st_dev);
-}
-
-void bf_folder_remove(const char *path) { bf_folder_remove_at(AT_FDCWD, path); }
 
 bool bf_write_all(int fd, const char *bytes, size_t size) {
   for (ssize_t written; size; bytes += written, size -= (size_t)written)

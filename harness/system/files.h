@@ -36,9 +36,8 @@ const char *bf_temporary_folder(void);
 /* Opens an unnamed file in that folder. Returns -1 on failure. */
 int bf_temporary_file(void);
 
-/* Removes a folder and its contents, without following links or crossing into other file systems. */
-void bf_folder_remove(const char *path);
-void bf_folder_remove_at(int parent_fd, const char *name);
+/* Maps a new memfd, at a size that no other process can shrink. NULL, with errno set, on failure. */
+void *bf_map_sealed(int fd, size_t size);
 
 /* These three leave the reason for a failure in errno. */
 bool bf_write_all(int fd, const char *bytes, size_t size);

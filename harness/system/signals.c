@@ -1,5 +1,8 @@
 #include "signals.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "batchfit/base/units.h"
@@ -53,4 +56,10 @@ int64_t bf_now_ms(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* The command line has room for only the first letters. */
+void bf_rename_process(const char *name) {
+  prctl(PR_SET_NAME, name);
+  strncpy(program_invocation_short_name, name, strlen(program_invocation_short_name));
 }

@@ -27,3 +27,6 @@ bool bf_interrupt_pending(void);
 bool bf_pause(int64_t ms);
 /* The monotonic clock. */
 int64_t bf_now_ms(void);
+
+/* For a child that must clean up after us: changes its name, so that `pkill bf-run` spares it. */
+void bf_rename_process(const char *name);

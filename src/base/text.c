@@ -76,3 +76,8 @@ char *bf_text_shell(char *const words[]) {
   fclose(out);
   return result;
 }
+
+char *bf_expand_home(const char *path) {
+  const char *home = *path == '~' && (!path[1] || path[1] == '/') ? getenv("HOME") : NULL;
+  return bf_text_format("%s%s", home ? home : "", home ? path + 1 : path);
+}

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "batchfit/base/memory.h"
+#include "batchfit/base/text.h"
 
 void bf_bind(bf_bindings *bindings, const char *name, const char *text) {
   assert(bindings->count < BF_MAX_BINDINGS);
@@ -47,12 +47,19 @@ static const char *trial_folder(const bf_bindings *bindings) {
   return NULL;
 }
 
+/* The PATH of such a placeholder. It had to be quoted, so no shell has expanded a ~ in it. */
+static char *real_folder(const char *placeholder, size_t length) {
+  char *path BF_FREED =
+      bf_checked(strndup(placeholder + FOLDER_START_LENGTH, length - FOLDER_START_LENGTH - 1));
+  return bf_expand_home(path);
+}
+
 char *bf_real_folder(const char *bytes, size_t size, size_t *from) {
   for (size_t at = *from; at < size; at++) {
     size_t length = folder_placeholder(bytes, size, at);
     if (!length) continue;
     *from = at + length;
-    return bf_checked(strndup(bytes + at + FOLDER_START_LENGTH, length - FOLDER_START_LENGTH - 1));
+    return real_folder(bytes + at, length);
   }
   return NULL;
 }
@@ -93,8 +100,10 @@ static void write_substituted(FILE *out, const bf_bindings *bindings, const char
       fputc(bytes[at], out);
     else if (text)
       fputs(text, out);
-    else
-      write_substituted(out, bindings, bytes + at + FOLDER_START_LENGTH, length - FOLDER_START_LENGTH - 1);
+    else {
+      char *path BF_FREED = real_folder(bytes + at, length);
+      write_substituted(out, bindings, path, strlen(path));
+    }
     at += length ? length : 1;
   }
 }

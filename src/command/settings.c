@@ -16,17 +16,16 @@ typedef struct {
   bool marked;    /* that word had an =, a colon or a leading dash */
 } reader;
 
-static void add(bf_settings *settings, const char *name, const char *value, bool unmarked) {
+static void add(bf_settings *settings, const char *name, const char *value) {
   bool full = !(settings->count & (settings->count + 1)); /* the capacity is always 2^n - 1 */
   if (full)
     settings->list =
         bf_checked(reallocarray(settings->list, 2 * settings->count + 1, sizeof *settings->list));
-  settings->list[settings->count++] =
-      (bf_setting){bf_checked(strdup(name)), bf_checked(strdup(value)), unmarked};
+  settings->list[settings->count++] = (bf_setting){bf_checked(strdup(name)), bf_checked(strdup(value))};
 }
 
-/* OUTPUT_DIR and trainer.logdir are keys. A plain word is a subcommand or an argument, except for cd. */
-static bool is_key(const char *word) { return strpbrk(word, CAPITALS "_.") || !strcmp(word, "cd"); }
+/* OUTPUT_DIR and trainer.logdir are keys. A plain word is a subcommand or an argument. */
+static bool is_key(const char *word) { return strpbrk(word, CAPITALS "_."); }
 
 static void read_text(bf_settings *settings, const char *text, int depth);
 
@@ -39,7 +38,7 @@ static void read_word(reader *r, const char *word, int depth) {
     return;
   }
   bool named = r->previous && (r->marked || is_key(r->previous));
-  add(r->settings, named ? r->previous : "", word, named && !r->marked);
+  add(r->settings, named ? r->previous : "", word);
   free(r->previous);
   r->previous = length && (!*rest || joined) ? bf_checked(strndup(word, length)) : NULL;
   r->marked = joined || *word == '-';
@@ -88,8 +87,6 @@ void bf_settings_add_words(bf_settings *settings, char *const words[]) {
   for (; *words; words++) read_word(&r, *words, 0);
   free(r.previous);
 }
-
-void bf_settings_add_text(bf_settings *settings, const char *text) { read_text(settings, text, 0); }
 
 void bf_settings_free(bf_settings *settings) {
   for (size_t i = 0; i < settings->count; i++) {

@@ -20,7 +20,7 @@ setup_file() {
   "${search[@]}" --html nothing.html --budget 10M -- actor need 20M need '<>M' || (($? == 1))
   "${search[@]}" --html hostile.html --budget 100M --param "${long:0:63}" -- \
     actor need '<>M' say "$HOSTILE"$'\xff' say "$long" exit 7 || (($? == 3))
-  "${search[@]}" --html fastest.html --json --budget 400M --goal fastest --metric 'rate=(.*)' -- sh -c \
+  "${search[@]}" --html fastest.html --allow-overwrite --json --budget 400M --goal fastest --metric 'rate=(.*)' -- sh -c \
     'echo >>runs; actor need "$BATCH"M say "rate=$((BATCH * (5000 + $(wc -l <runs) % 2 * 60) / (BATCH + 20)))"' >fastest.result
   "${search[@]}" --html table.html --gpu t4,l4,a100-40 --each "NOTE=,$HOSTILE" --each FIXED=1G,20G -- \
     actor need '{FIXED}' need '<>G' say 'is {NOTE}'

@@ -65,7 +65,7 @@ load level-zero
 
 @test "--jobs gives each trial one discrete GPU, and never the integrated one" {
   on_stand_in integrated:8192,discrete:1024,discrete:1024
-  run --separate-stderr bf-run --jobs 3 --budget 100M --backend level-zero -- sh -c 'ze-actor list >>seen && ze-actor need <>M'
+  run --separate-stderr bf-run --jobs 3 --allow-overwrite --budget 100M --backend level-zero -- sh -c 'ze-actor list >>seen && ze-actor need <>M'
   assert_answer 100
   assert_equal "$(sort -u seen | paste -sd,)" 22,33
 }

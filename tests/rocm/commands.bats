@@ -93,7 +93,7 @@ load rocm
   export STAND_IN_DEVICES=discrete:1024,discrete:1024,discrete:1024
   for chosen in HIP_VISIBLE_DEVICES=2,GPU-bbbb,2,9,0 CUDA_VISIBLE_DEVICES=1,2; do
     rm -f seen
-    run --separate-stderr env $chosen bf-run --jobs 3 --budget 20M -- sh -c 'hip-actor list >>seen && hip-actor need <>M'
+    run --separate-stderr env $chosen bf-run --jobs 3 --allow-overwrite --budget 20M -- sh -c 'hip-actor list >>seen && hip-actor need <>M'
     assert_answer $((20 - HIP_MIB))
     assert_equal "$(sort -u seen | paste -sd,)" 22,33
   done

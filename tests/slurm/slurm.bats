@@ -19,7 +19,7 @@ disturb() {
 marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; actor need 1M sleep 600000 <>')
 
 @test "a search runs through Slurm with --jobs 2, and gives the serial answer" {
-  search --json --jobs 2 --launcher "$one_gpu" -- sh -c 'echo "$SLURM_JOB_ID" >>jobs; actor need 14M need <>M'
+  search --json --allow-overwrite --jobs 2 --launcher "$one_gpu" -- sh -c 'echo "$SLURM_JOB_ID" >>jobs; actor need 14M need <>M'
   assert_success
   assert_result '.value == 86 and .proven and .simulated and .first_failure.failure.asked_bytes == 92274688'
   assert_equal "$(sort jobs | uniq -d)" ""
@@ -27,7 +27,7 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
 }
 
 @test "trials of one round run at the same time" {
-  search_boundary --jobs 2 --timeout 30 --launcher "$one_gpu" -- \
+  search_boundary --allow-overwrite --jobs 2 --timeout 30 --launcher "$one_gpu" -- \
     sh -c 'echo >>begun; until test "$(wc -l <begun)" -ge 2; do sleep 0.05; done; actor need <>M'
   assert_result '.value == 100 and all(.trials[]; .verdict != "inconclusive")'
 }
@@ -36,6 +36,15 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
   search_boundary --launcher 'srun -N2 -n2 --gpus-per-node=1' -- \
     sh -c 'test "$SLURM_PROCID" = 1 && exec actor need <>M; actor need 2M sleep "$((<> > 100 ? 600000 : 0))"'
   assert_result '.value == 100 and (.last_fit.devices | map(.rank)) == [1, 0] and .first_failure.failure.rank == 1'
+}
+
+@test "the nodes of a trial share one view of the files, and leave nothing" {
+  echo trained >model
+  search_boundary --timeout 30 --launcher 'srun -N2 -n2 --gpus-per-node=1' -- sh -c '
+    test "$SLURM_PROCID" = 1 || { test "$(cat model)" = trained && echo <> >new && mv new model; } || exit
+    until test "$(cat model)" = <>; do sleep 0.05; done; actor need <>M'
+  assert_result '.value == 100'
+  assert_equal "$(ls -A) $(cat model)" "model trained"
 }
 
 @test "time in the queue is not trial time" {
@@ -47,7 +56,7 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
 
 @test "a cancelled job is inconclusive, never oom" {
   disturb scancel 3>&- &
-  search_boundary --any-failure --launcher "$one_gpu" -- "${marks_its_job[@]}"
+  search_boundary --allow-overwrite --any-failure --launcher "$one_gpu" -- "${marks_its_job[@]}"
   assert_failure 4
   assert_result '[.trials[].verdict] == ["inconclusive", "inconclusive"]'
 }
@@ -55,7 +64,7 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
 @test "a lost node is inconclusive, never oom" {
   take_down() { scontrol update NodeName="$(squeue --noheader --job "$1" --format %N)" State=DOWN Reason=test; }
   disturb take_down 3>&- &
-  search_boundary --any-failure --launcher "$one_gpu" -- "${marks_its_job[@]}"
+  search_boundary --allow-overwrite --any-failure --launcher "$one_gpu" -- "${marks_its_job[@]}"
   wait $!
   scontrol update NodeName='node[1-2]' State=RESUME
   assert_failure 4
@@ -63,7 +72,7 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
 }
 
 @test "Ctrl-C cancels our steps, running and queued" {
-  bf-run --simulate --jobs 3 --launcher 'srun -N1 --gpus=2' -- sh -c 'echo $$ >>pids; exec sleep 600 <>' 3>&- &
+  bf-run --simulate --allow-overwrite --jobs 3 --launcher 'srun -N1 --gpus=2' -- sh -c 'echo $$ >>pids; exec sleep 600 <>' 3>&- &
   wait_for sh -c 'test "$(wc -l <pids)" = 2 && squeue --noheader | grep -q PD'
   kill -INT $!
   status=0

@@ -11,7 +11,7 @@ search_forked() {
   local folder server status=0
   folder=$(mktemp -d -p "$PWD")
   mkfifo "$folder"/{requests,replies}
-  bf-cap --quiet --simulate -- env BF_LEDGER="$folder/ledger" \
+  bf-cap --quiet --simulate --allow-overwrite -- env BF_LEDGER="$folder/ledger" \
     python "$BATS_TEST_DIRNAME/fork_server.py" "$folder" "$1" >&2 3>&- &
   server=$!
   # shellcheck disable=SC2016 # the trial's shell expands these

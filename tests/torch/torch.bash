@@ -32,7 +32,7 @@ assert_trains() {
 # exercise FUNCTION...: runs those of $SCRIPT, as forking.py describes, on two simulated cards of 8 GiB. None may meet
 # a gap.
 exercise() {
-  XDG_CACHE_HOME=$PWD TORCHINDUCTOR_CACHE_DIR=$PWD/inductor bf-cap --simulate=2 --budget 8G --timeout 10m --report report.json -- \
+  XDG_CACHE_HOME=$PWD TORCHINDUCTOR_CACHE_DIR=$PWD/inductor bf-cap --allow-overwrite --simulate=2 --budget 8G --timeout 10m --report report.json -- \
     python "$ROOT/tests/torch/${SCRIPT:-features.py}" "$@"
   assert_json report.json '(.not_simulated // "") == ""'
 }

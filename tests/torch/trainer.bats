@@ -2,7 +2,6 @@
 # Stock Transformers Trainer, with the settings under which it exits 0 without training at the value.
 
 load torch
-load ../isolating
 
 # search_trainer RESULT BF-RUN-OPTIONS... -- TRAINER-OPTIONS...
 search_trainer() {
@@ -35,12 +34,11 @@ search_trainer() {
   assert_json result.json '.value == null and (.summary | contains("finished checkpoint"))'
 }
 
-@test "under --isolate, a hard-coded output folder full of checkpoints stays the same to the byte" {
-  skip_without_overlay .
+@test "a hard-coded output folder full of checkpoints stays the same to the byte" {
   mkdir -p project/results/checkpoint-{1,2} && cd project
   for file in results/checkpoint-{1,2}/{model.safetensors,optimizer.pt}; do echo precious >"$file"; done
   before=$(state_of .)
-  run -0 --separate-stderr bf-run --simulate --budget 2G --isolate --settle off --start 4 --min 4 --max 5 \
+  run -0 --separate-stderr bf-run --simulate --budget 2G --settle off --start 4 --min 4 --max 5 \
     --output ../printed -- python "$BATS_TEST_DIRNAME/checkpoints.py" '<>'
   assert_output 5
   grep -qx 'left: checkpoint-2' ../printed

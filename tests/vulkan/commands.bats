@@ -131,7 +131,7 @@ beside_cuda() {
 
 @test "--jobs gives each trial one discrete GPU, and never the integrated one" {
   on_stand_in discrete:1024,discrete:1024,integrated:8192
-  find_boundary --jobs 3 --budget 100M --backend vulkan -- sh -c 'vk-actor list >>seen && vk-actor need <>M'
+  find_boundary --jobs 3 --allow-overwrite --budget 100M --backend vulkan -- sh -c 'vk-actor list >>seen && vk-actor need <>M'
   assert_result '.value == 100 and .proven'
   assert_equal "$(sort -u seen | paste -sd,)" 11,22
 }

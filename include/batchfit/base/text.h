@@ -20,5 +20,8 @@ char *bf_text_printable(const char *text);
 /* Quotes the words, which end with a NULL, so that a shell would read back the same words. */
 char *bf_text_shell(char *const words[]);
 
+/* Replaces the ~ of a leading ~/ with the home folder, as a shell does where it is not quoted. */
+char *bf_expand_home(const char *path);
+
 /* Copies into an array, cutting what does not fit. */
 #define BF_COPY(array, text) snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)

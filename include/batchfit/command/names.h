@@ -1,4 +1,4 @@
-/* Splits the name of a setting or a file into words, so that flags.h and paths.h can guess its meaning
+/* Splits the name of a setting into words, so that flags.h can guess its meaning
  * however it is spelt: --log-dir, LOG_DIR, logDir and log.dir are all "log", "dir". */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Lists the settings in a user's command, so that the harness can look for output folders and batch sizes:
+/* Lists the settings in a user's command, so that the harness can look for batch sizes:
  * `--key value`, `--key=value`, Hydra's `a.key=value`, yacs's `KEY value`, and `key: value` in YAML and JSON.
  * A script passed as one word, as to `sh -c`, is read too. This errs towards finding too much. */
 #pragma once
@@ -9,7 +9,6 @@
 typedef struct {
   char *name; /* as written; empty for a positional argument */
   char *value;
-  bool unmarked; /* the name has no dash, = or colon, so it may itself be an argument */
 } bf_setting;
 
 /* In the order written. All zero is empty. */
@@ -20,8 +19,5 @@ typedef struct {
 
 /* The words end with a NULL. */
 void bf_settings_add_words(bf_settings *settings, char *const words[]);
-
-/* A shell script or a configuration file. Quotes and comments are removed, and nothing is expanded. */
-void bf_settings_add_text(bf_settings *settings, const char *text);
 
 void bf_settings_free(bf_settings *settings);

@@ -3,11 +3,9 @@
  * the trackers that it knows (preload/python/batchfit/publishing/), so their rows matter only without it. */
 #pragma once
 
-#include <stddef.h>
+#include "batchfit/base/variables.h"
 
-typedef struct {
-  const char *variable, *value;
-} bf_tracker_switch;
+#define BF_DISPOSABLE                                                                                        \
+  "BF_DISPOSABLE" /* 1 in a command whose files are private, and that must publish nothing */
 
-extern const bf_tracker_switch bf_tracker_switches[];
-extern const size_t bf_tracker_switch_count;
+void bf_trackers_switch_off(bf_variables *variables);

@@ -20,7 +20,7 @@ def serving():
     with tempfile.TemporaryDirectory() as folder:
         for name in ("requests", "replies"):
             os.mkfifo(f"{folder}/{name}")
-        capped = [BUILD / "bin/bf-cap", "--quiet", "--simulate", "--", "env", f"BF_LEDGER={folder}/ledger"]
+        capped = [BUILD / "bin/bf-cap", "--quiet", "--simulate", "--allow-overwrite", "--", "env", f"BF_LEDGER={folder}/ledger"]
         with subprocess.Popen(
             [*capped, sys.executable, "-B", Path(__file__).with_name("server.py"), folder]
         ) as server:

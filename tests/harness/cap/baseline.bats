@@ -68,7 +68,7 @@ against() { run --separate-stderr bf-cap --simulate --baseline base.json "$@"; }
 
 @test "a baseline that cannot serve is refused before the command runs" {
   refused() {
-    run --separate-stderr bf-cap "${@:2}" -- touch ran
+    run --separate-stderr bf-cap --allow-overwrite "${@:2}" -- touch ran
     assert_failure 125
     assert_said "$1"
     [[ ! -e ran ]]

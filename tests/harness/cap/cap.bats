@@ -31,7 +31,7 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M "$@"; }
   assert_failure 125
   cap --gpu t4,l4 -- true
   assert_failure 125
-  cap --report nowhere/r.json -- touch ran
+  cap --allow-overwrite --report nowhere/r.json -- touch ran
   assert_failure 125
   [[ ! -e ran ]]
   cap -- /
@@ -43,7 +43,7 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M "$@"; }
 }
 
 @test "signals are passed on" {
-  bf-cap -q --simulate -- sh -c 'trap "touch got" USR1; trap "exit 7" TERM; touch ready; while :; do sleep 0.02; done' 3>&- &
+  bf-cap --allow-overwrite -q --simulate -- sh -c 'trap "touch got" USR1; trap "exit 7" TERM; touch ready; while :; do sleep 0.02; done' 3>&- &
   wait_for test -e ready
   kill -USR1 $!
   wait_for test -e got
@@ -54,7 +54,7 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M "$@"; }
 }
 
 @test "a signal to the whole process group arrives once" {
-  setsid bf-cap -q --simulate -- python3 -c '
+  setsid bf-cap --allow-overwrite -q --simulate -- python3 -c '
 import signal
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 open("ready", "w")
@@ -129,9 +129,9 @@ exit(signal.sigtimedwait([signal.SIGTERM], 0.5) is not None)' 3>&- &
 
 @test "two options that name one file are refused, and the file is left alone" {
   echo precious >kept
-  cap --report kept --html ./kept -- touch ran
+  cap --allow-overwrite --report kept --html ./kept -- touch ran
   assert_failure 125
-  cap --output kept --report "$PWD/kept" -- touch ran
+  cap --allow-overwrite --output kept --report "$PWD/kept" -- touch ran
   assert_failure 125
   assert_said "--report"
   assert_equal "$(cat kept)" precious

@@ -4,7 +4,7 @@
 
 load map
 
-map() { bf-map --quiet --delay 0 --simulate --budget 100M "$@"; }
+map() { bf-map --quiet --delay 0 --simulate --allow-overwrite --budget 100M "$@"; }
 
 # skipper ACTS...: each item is its size in MiB. Prints the items if they fit, and exits with 0 either way.
 # If they do not, the actor goes on to ACTS. With $PROBE, it is first refused a workspace that it does not need.

@@ -7,7 +7,7 @@ load ../../searching
 
 setup() { cd "$BATS_TEST_TMPDIR" && on_shared_gpu; }
 
-search_gpu() { run --separate-stderr bf-run --json --timeout 20 "$@"; }
+search_gpu() { run --separate-stderr bf-run --json --allow-overwrite --timeout 20 "$@"; }
 # One round of two trials. With --settle off, 100 is admitted before 101.
 PAIR=(--jobs 2 --start 100 --min 100 --max 101)
 search_pair() { search_gpu "${PAIR[@]}" "$@"; }
@@ -113,7 +113,7 @@ is_waiting() { [[ -s $1 ]] && grep -q batchfit-ledger "/proc/$(cat "$1")/maps"; 
 
 # start_pair: in the background, with 100 on the device until the file `go` exists, and 101 waiting.
 start_pair() {
-  bf-run --json --settle off "${PAIR[@]}" -- sh -c 'echo $$ >pid-<>; echo $PPID >supervisor-<>
+  bf-run --json --allow-overwrite --settle off "${PAIR[@]}" -- sh -c 'echo $$ >pid-<>; echo $PPID >supervisor-<>
     test <> = 101 && { trap "" HUP; actor need 200M 2>said & echo $! >waiter; wait $!; exit; }
     exec cap-hold 2 sh -c "touch held; until test -e go; do sleep 0.01; done"' >result 3>&- &
   wait_for test -e held

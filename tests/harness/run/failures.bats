@@ -69,11 +69,11 @@ assert_limited_by_error() {
 
 @test "a crash that does not repeat neither stops the search nor lowers its answer" {
   local flaky='actor need <>M || exit; test -e crashed-<> || { touch crashed-<>; exec actor crash; }'
-  search -- sh -c "$flaky"
+  search --allow-overwrite -- sh -c "$flaky"
   assert_answer 100
   assert_said "sometimes fails by chance"
   rm crashed-*
-  search --any-failure --strategy bisect --start 99 --max 101 -- sh -c "$flaky"
+  search --allow-overwrite --any-failure --strategy bisect --start 99 --max 101 -- sh -c "$flaky"
   assert_answer 100
 }
 
@@ -85,7 +85,7 @@ assert_limited_by_error() {
 }
 
 @test "a command that fails on the last trial's folder is pointed to BF_TRIAL_DIR" {
-  search -- sh -c 'mkdir made && actor need <>M'
+  search --allow-overwrite -- sh -c 'mkdir made && actor need <>M'
   assert_only_hint BF_TRIAL_DIR
 }
 

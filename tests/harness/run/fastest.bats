@@ -56,7 +56,7 @@ on_host() {
 }
 
 @test "figures that vary are repeated, and their spread is reported" {
-  on_host "${RATE[@]}" --json --min 8 --max 9 --param N -- sh -c 'echo >>runs; echo "rate=$((100 + $(wc -l <runs) % 3 * 5))"'
+  on_host --allow-overwrite "${RATE[@]}" --json --min 8 --max 9 --param N -- sh -c 'echo >>runs; echo "rate=$((100 + $(wc -l <runs) % 3 * 5))"'
   assert_result '.throughput | .noise > 0.02 and any(.points[]; .trials == 3 and .low == 100 and .high == 110)'
   assert_said "other values may be as fast"
 }

@@ -12,36 +12,36 @@ logged=(sh -c 'echo <> >>ran; if test "$(wc -l <ran)" = "$STOP_AT"; then touch s
 }
 
 @test "after a kill, --resume runs no finished trial again, and drops a torn line" {
-  search --journal whole -- "${logged[@]}"
+  search --allow-overwrite --journal whole -- "${logged[@]}"
   mv ran undisturbed
-  STOP_AT=3 bf-run --simulate --budget 100M --journal j --resume -- "${logged[@]}" 3>&- &
+  STOP_AT=3 bf-run --allow-overwrite --simulate --budget 100M --journal j --resume -- "${logged[@]}" 3>&- &
   wait_for test -e stuck
   kill -KILL $!
   wait $! || true
   head -c 60 whole >>j
-  search --journal j --resume -- "${logged[@]}"
+  search --allow-overwrite --journal j --resume -- "${logged[@]}"
   assert_answer 100
   assert_equal "$(cat ran)" "$(sed 3p undisturbed)"
   assert_equal "$(jq .value j)" "$(cat undisturbed)"
 }
 
 @test "a finished journal gives the same result with no trial, however the budget is spelt" {
-  search --json --journal j -- "${logged[@]}"
+  search --allow-overwrite --json --journal j -- "${logged[@]}"
   local first=$output
   rm ran
-  search --json --journal j --resume --budget '102400 KiB' -- "${logged[@]}"
+  search --allow-overwrite --json --journal j --resume --budget '102400 KiB' -- "${logged[@]}"
   assert_output "$first"
   [[ ! -e ran ]]
 }
 
 @test "a journal that has been through an editor resumes, and can be added to" {
-  search --journal whole -- "${logged[@]}"
+  search --allow-overwrite --journal whole -- "${logged[@]}"
   for edit in G '1s/^/\xef\xbb\xbf/' 's/$/\r\n\r/' '1s/^/ \n/'; do
     head -n -1 whole | sed "$edit" >j
     printf ' ' >>j
     rm ran
     for _ in adding reading; do
-      search --journal j --resume -- "${logged[@]}"
+      search --allow-overwrite --journal j --resume -- "${logged[@]}"
       assert_answer 100
     done
     assert_equal "$(cat ran)" "$(tail -n 1 whole | jq .value)"
@@ -95,9 +95,9 @@ logged=(sh -c 'echo <> >>ran; if test "$(wc -l <ran)" = "$STOP_AT"; then touch s
 }
 
 @test "two searches cannot share a journal" {
-  STOP_AT=1 bf-run --simulate --budget 100M --journal j -- "${logged[@]}" 3>&- &
+  STOP_AT=1 bf-run --allow-overwrite --simulate --budget 100M --journal j -- "${logged[@]}" 3>&- &
   wait_for test -e stuck
-  search --journal j --resume -- "${logged[@]}"
+  search --allow-overwrite --journal j --resume -- "${logged[@]}"
   kill $!
   assert_refused "another search is writing"
 }

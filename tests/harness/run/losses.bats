@@ -7,7 +7,7 @@ load ../../searching
 is_stopped() { [[ $(ps -o stat= -p "$1") == T* ]]; }
 
 @test "halve keeps the real run's folder when it is stopped by TERM" {
-  TMPDIR=$PWD bf-run --simulate --strategy halve --max 8 -- \
+  TMPDIR=$PWD bf-run --allow-overwrite --simulate --strategy halve --max 8 -- \
     sh -c 'echo <> >"$BF_TRIAL_DIR/model"; touch started; sleep 600' 2>said 3>&- &
   wait_for test -e started
   kill -TERM $!
@@ -27,7 +27,7 @@ is_stopped() { [[ $(ps -o stat= -p "$1") == T* ]]; }
 
 @test "a trial's output is held under TMPDIR, and its folder is named by an absolute path" {
   mkdir held
-  TMPDIR=held search --max 1 --output out -- sh -c 'readlink /proc/$PPID/fd/* >open; echo "$BF_TRIAL_DIR"; actor need <>M'
+  TMPDIR=held search --allow-overwrite --max 1 --output out -- sh -c 'readlink /proc/$PPID/fd/* >open; echo "$BF_TRIAL_DIR"; actor need <>M'
   assert_success
   grep -q "^$PWD/held/.* (deleted)" open
   assert_regex "$(cat out)" "^$PWD/held/"
@@ -45,7 +45,7 @@ is_stopped() { [[ $(ps -o stat= -p "$1") == T* ]]; }
   echo '<>' >config.in
   echo 'test -e pids && exec actor need 1M; setsid sleep 600 & echo $! >pids; kill -KILL $PPID; wait' >job
   TMPDIR=$PWD/tmp run sh -c 'sleep 600 >/dev/null 2>&1 3>&- & echo $! >bystander
-    exec bf-run -q --simulate --max 1 --template config.in:config -- sh job'
+    exec bf-run --allow-overwrite -q --simulate --max 1 --template config.in:config -- sh job'
   kill "$(cat bystander)"
   assert_success
   assert_gone pids
@@ -55,7 +55,7 @@ is_stopped() { [[ $(ps -o stat= -p "$1") == T* ]]; }
 
 @test "suspending bf-run suspends its trial, and that time does not count" {
   mkfifo go
-  bf-run --json --simulate --max 1 --timeout 2s -- sh -c 'actor need <>M; echo $$ >pid; read -r _ <go' >result 3>&- &
+  bf-run --allow-overwrite --json --simulate --max 1 --timeout 2s -- sh -c 'actor need <>M; echo $$ >pid; read -r _ <go' >result 3>&- &
   wait_for test -s pid
   kill -STOP $!
   wait_for is_stopped "$(cat pid)"

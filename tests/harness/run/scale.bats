@@ -17,7 +17,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect --launcher ./la
 
 @test "side by side, each trial has its own GPU, folder and port" {
   on_shared_gpu 4
-  CUDA_VISIBLE_DEVICES=3,1 run --separate-stderr bf-run --jobs 2 --timeout 20 --budget 100M --min 100 --max 101 -- sh -c '
+  CUDA_VISIBLE_DEVICES=3,1 run --separate-stderr bf-run --allow-overwrite --jobs 2 --timeout 20 --budget 100M --min 100 --max 101 -- sh -c '
     echo "$CUDA_VISIBLE_DEVICES $MASTER_PORT {BF_PORT} $BF_TRIAL_DIR" >>seen
     until test "$(wc -l <seen)" -ge 2; do sleep 0.01; done; actor need <>M'
   assert_answer 100
@@ -30,9 +30,9 @@ search_boundary() { search --min 100 --max 101 --strategy bisect --launcher ./la
   assert_result '.value == 100 and all(.trials[]; .value <= 101)'
 }
 
-@test "one template file for all jobs is refused" {
+@test "one template file for all jobs is refused if the files are real" {
   echo '<>' >config.in
-  search --jobs 2 --template config.in:config -- true
+  search --jobs 2 --allow-overwrite --template config.in:config -- true
   assert_refused "trials would share config"
 }
 

@@ -12,7 +12,6 @@ load ../../searching
   assert_said "peak 100 MiB of 100 MiB"
   assert_said "run      actor say chatter need 20M need 80M"
   assert_said "82 MiB to actor"
-  assert_said "can overwrite the files it writes"
   refute_said $'\nchatter'
 }
 
@@ -64,7 +63,7 @@ load ../../searching
 }
 
 @test "a script with a typo shows its last lines and exits 3, after a second try" {
-  search -- sh -c 'echo ran >>trials; echo "NameError: modle" >&2; exit 1' '<>'
+  search --allow-overwrite -- sh -c 'echo ran >>trials; echo "NameError: modle" >&2; exit 1' '<>'
   assert_failure 3
   assert_said "| NameError: modle"
   assert_equal "$(wc -l <trials)" 2
@@ -130,7 +129,7 @@ load ../../searching
 }
 
 @test "the run that halve ends with keeps its folder" {
-  TMPDIR=$PWD search --strategy halve --max 200 -- sh -c 'echo <> >"$BF_TRIAL_DIR/model"; actor need <>M'
+  TMPDIR=$PWD search --allow-overwrite --strategy halve --max 200 -- sh -c 'echo <> >"$BF_TRIAL_DIR/model"; actor need <>M'
   assert_said "are kept in $PWD/.batchfit-"
   assert_equal "$(cat .batchfit-*/trial/model)" 100
 }
@@ -232,7 +231,7 @@ load ../../searching
 }
 
 @test "--delay waits between trials" {
-  search --max 32 --strategy bisect --delay 300ms -- sh -c 'date +%s%3N >>times; actor need <>M'
+  search --allow-overwrite --max 32 --strategy bisect --delay 300ms -- sh -c 'date +%s%3N >>times; actor need <>M'
   assert_answer 32
   (($(tail -n 1 times) - $(head -n 1 times) >= 300))
 }

@@ -17,7 +17,7 @@ load ../../searching
 }
 
 @test "a gap that a trial meets as it is being stopped says nothing of it" {
-  run -0 bf-cap --simulate --settle 100ms --report report.json -- \
+  run -0 bf-cap --allow-overwrite --simulate --settle 100ms --report report.json -- \
     sh -c 'trap "sim-driver gaps; touch stopped" TERM; actor need 1M run 60000 & wait'
   assert [ -e stopped ]
   assert_json report.json '.verdict == "fits" and .not_simulated == null'

@@ -29,7 +29,7 @@ ANSWERS=$'20M\t2\t40\n20M\t4\t20\n40M\t2\t30\n40M\t4\t15'
 
 @test "values stay text, in words, variables and templates, and an empty one leaves its word out" {
   echo '{V}' >in
-  search --max 1 --json --each 'V=a\,b,,007,<> {V} $x\n,c\\' --template in:out -- \
+  search --allow-overwrite --max 1 --json --each 'V=a\,b,,007,<> {V} $x\n,c\\' --template in:out -- \
     sh -c 'echo "$#|$V|$(cat out)|$*" >>seen; actor need <>M' sh '{V}' 'x{V}'
   assert_success
   assert_equal "$(jq -r .settings.V <<<"$output")" $'a,b\n\n007\n<> {V} $x\\n\nc\\'
@@ -94,15 +94,15 @@ The largest BATCH that fits (simulated).'
 
 @test "a journal resumes each cell from its own trials, and refuses other settings" {
   local counted=(sh -c 'echo >>ran; exec "$@"' sh "${PROGRAM[@]}")
-  search "${GRID[@]}" --journal whole -- "${counted[@]}"
+  search --allow-overwrite "${GRID[@]}" --journal whole -- "${counted[@]}"
   assert_json <(tail -1 whole) '.settings == {FIXED: "40M", UNIT: "4"}'
   head -n -3 whole >part
   rm ran
-  search "${GRID[@]}" --journal part --resume -- "${counted[@]}"
+  search --allow-overwrite "${GRID[@]}" --journal part --resume -- "${counted[@]}"
   assert_answer "$ANSWERS"
   assert_equal "$(wc -l <ran)" 3
   assert_equal "$(jq -c '[.settings, .value]' part)" "$(jq -c '[.settings, .value]' whole)"
-  search --each FIXED=40M,20M "${GRID[@]:2}" --journal part --resume -- "${counted[@]}"
+  search --allow-overwrite --each FIXED=40M,20M "${GRID[@]:2}" --journal part --resume -- "${counted[@]}"
   assert_refused "another --each"
 }
 
@@ -122,15 +122,6 @@ The largest BATCH that fits (simulated).'
   assert_regex "$(cat table.md)" '\| 32 \| 32 \(32[.0]*\) \|'
 }
 
-@test "the overwrite guard sees every value before the first trial" {
-  mkdir -p runs/b && echo data >runs/b/model
-  search --each NAME=a,b -- sh -c 'touch ran' --output_dir 'runs/{NAME}' '<>'
-  assert_refused "runs/b holds files"
-  search --each OUTPUT_DIR=runs/a,runs/b -- sh -c 'touch ran' '<>'
-  assert_refused "runs/b holds files"
-  [[ ! -e ran ]]
-}
-
 @test "an interrupt keeps the lines of the finished cells" {
   search --each 'STOP=no,yes,never' -- sh -c 'if [ {STOP} = yes ]; then kill -INT $(ps -o ppid= -p $PPID); sleep 5; fi; actor need <>M'
   assert_failure 130
@@ -139,7 +130,7 @@ The largest BATCH that fits (simulated).'
 }
 
 @test "once standard output has failed, no more cells are searched for it" {
-  run -2 bash -c 'bf-run --simulate --max 1 --each A=1,2,3 -- sh -c "echo {A} >>ran; actor need <>M" >/dev/full'
+  run -2 bash -c 'bf-run --allow-overwrite --simulate --max 1 --each A=1,2,3 -- sh -c "echo {A} >>ran; actor need <>M" >/dev/full'
   assert_output --partial 'cannot write standard output'
   assert_equal "$(sort -u ran)" 1
 }

@@ -102,7 +102,7 @@ TABLE
 }
 
 @test "a limit on file sizes that forbids the ledger is named" {
-  run --separate-stderr bash -c "ulimit -f 64; bf-run --simulate -- actor need '<>M'"
+  run --separate-stderr bash -c "ulimit -f 64; bf-run --simulate --allow-overwrite -- actor need '<>M'"
   assert_refused "cannot make the ledger: File too large"
 }
 

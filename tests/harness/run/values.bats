@@ -5,7 +5,7 @@
 load ../../searching
 
 @test "the value is a placeholder and a variable, and no shell sees the words" {
-  search --param N --min 5 --max 5 -- sh -c 'printf "%s\n" "$N" "$@" >seen; cat >>seen; actor need 1M' \
+  search --allow-overwrite --param N --min 5 --max 5 -- sh -c 'printf "%s\n" "$N" "$@" >seen; cat >>seen; actor need 1M' \
     sh '--bs=<>' 'n={N}' '${N}' '{BATCH}' '$(touch oops); *' <<<"not for trials"
   assert_answer 5
   assert_equal "$(cat seen)" $'5\n--bs=5\nn=5\n${N}\n{BATCH}\n$(touch oops); *'
@@ -19,7 +19,7 @@ load ../../searching
 }
 
 @test "tied axes are placeholders and variables" {
-  search --param SEQ --let 'T=1.5*SEQ' --let 'ACC=1024/SEQ' -- sh -c 'echo "$SEQ {T} $ACC" >>seen; actor need {T}M'
+  search --allow-overwrite --param SEQ --let 'T=1.5*SEQ' --let 'ACC=1024/SEQ' -- sh -c 'echo "$SEQ {T} $ACC" >>seen; actor need {T}M'
   assert_answer 66
   grep -qx '66 99 16' seen
 }
@@ -48,7 +48,7 @@ load ../../searching
 
 @test "a template is filled in for each trial, byte for byte, and removed" {
   printf 'bs: {BATCH}\r\nkeep: ${BATCH} {other} \0\377' >config.in
-  search --template config.in:config -- sh -c 'cp config "seen$BATCH"; actor need "$(head -n 1 config | tr -dc 0-9)M"'
+  search --allow-overwrite --template config.in:config -- sh -c 'cp config "seen$BATCH"; actor need "$(head -n 1 config | tr -dc 0-9)M"'
   assert_answer 100
   cmp seen100 <(printf 'bs: 100\r\nkeep: ${BATCH} {other} \0\377')
   [[ ! -e config ]]
@@ -89,6 +89,6 @@ load ../../searching
 }
 
 @test "a user's own LD_PRELOAD is kept" {
-  LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}libdl.so.2" search --max 1 -- sh -c 'echo "$LD_PRELOAD" >seen; actor need <>M'
+  LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}libdl.so.2" search --allow-overwrite --max 1 -- sh -c 'echo "$LD_PRELOAD" >seen; actor need <>M'
   grep -q 'libdl.so.2:.*libbatchfit-cuda.so' seen
 }

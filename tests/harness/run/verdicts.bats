@@ -55,7 +55,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 }
 
 @test "when one rank is refused and the other waits for ever, all end, and the rank is named" {
-  search_boundary --simulate=2 --stall 300ms -- sh -c '
+  search_boundary --allow-overwrite --simulate=2 --stall 300ms -- sh -c '
     RANK=0 actor need 10M sleep "$((<> > 100 ? 600000 : 0))" & echo $! >>pids
     RANK=1 actor device 1 or-hang <>M & echo $! >>pids; wait'
   assert_answer 100
@@ -65,7 +65,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 }
 
 @test "every descendant is gone before the next trial, even in a session of its own" {
-  search_boundary -- sh -c 'for pid in $(cat pids); do kill -0 "$pid" && exit 9; done
+  search_boundary --allow-overwrite -- sh -c 'for pid in $(cat pids); do kill -0 "$pid" && exit 9; done
     (setsid sleep 600 & echo $! >>pids); actor need <>M'
   assert_answer 100
   assert_gone pids
@@ -77,14 +77,14 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 }
 
 @test "training that never ends is stopped once settled, by TERM first, and the summary names --confirm" {
-  search_boundary --json --settle 100ms -- sh -c 'trap "touch termed" TERM; actor need <>M run 600000'
+  search_boundary --allow-overwrite --json --settle 100ms -- sh -c 'trap "touch termed" TERM; actor need <>M run 600000'
   assert_result '.value == 100 and .cut_short'
   assert_said "--confirm"
   [[ -e termed ]]
 }
 
 @test "a command that ignores TERM is killed" {
-  search --max 1 --success-regex ready -- sh -c 'trap "" TERM; echo $$ >pids; exec actor need <>M say ready sleep 600000'
+  search --allow-overwrite --max 1 --success-regex ready -- sh -c 'trap "" TERM; echo $$ >pids; exec actor need <>M say ready sleep 600000'
   assert_answer 1
   assert_gone pids
 }
@@ -113,7 +113,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 }
 
 @test "a trial that times out is run once more, and then the search ends with exit 4" {
-  search --timeout 500ms -- sh -c 'echo ran >>trials; sleep 600 <>'
+  search --allow-overwrite --timeout 500ms -- sh -c 'echo ran >>trials; sleep 600 <>'
   assert_failure 4
   assert_said "timed out"
   assert_equal "$(wc -l <trials)" 2
@@ -125,7 +125,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
   for budget in --budget=8G --max=9000; do
     sh -c 'read -r _ <start; exec actor need 10G say taken sleep 600000 >ready' 3>&- &
     rm -f started
-    run --separate-stderr bf-run --json --min 8000 "$budget" -- \
+    run --separate-stderr bf-run --allow-overwrite --json --min 8000 "$budget" -- \
       sh -c 'test -e started || { touch started; echo >start; head -n 1 ready; }; actor need <>M'
     kill $!
     wait $! || true
@@ -137,7 +137,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 @test "Ctrl-C exits 130, and leaves no process or file behind" {
   mkdir tmp
   echo '<>' >config.in
-  TMPDIR=$PWD/tmp bf-run --simulate --template config.in:config -- sh -c 'setsid sleep 600 & echo $! $$ | xargs -n 1 >pids; wait' 3>&- &
+  TMPDIR=$PWD/tmp bf-run --simulate --allow-overwrite --template config.in:config -- sh -c 'setsid sleep 600 & echo $! $$ | xargs -n 1 >pids; wait' 3>&- &
   wait_for test -s pids
   kill -INT $!
   status=0
@@ -149,7 +149,7 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 }
 
 @test "even if bf-run is killed outright, its trial ends" {
-  bf-run --simulate -- sh -c 'setsid sleep 600 <> & echo $! >pids; echo "$BF_TRIAL_DIR" >folder; wait' 3>&- &
+  bf-run --allow-overwrite --simulate -- sh -c 'setsid sleep 600 <> & echo $! >pids; echo "$BF_TRIAL_DIR" >folder; wait' 3>&- &
   wait_for test -s folder
   kill -KILL $!
   wait_for all_gone pids

@@ -81,7 +81,7 @@ STEP='grid <> need <>M run 0'
 }
 
 @test "a checkpoint that leaves later trials nothing to do is named" {
-  search -- sh -c "test -e done && exec actor $WEIGHTS; touch done; actor $WEIGHTS $STEP"
+  search --allow-overwrite -- sh -c "test -e done && exec actor $WEIGHTS; touch done; actor $WEIGHTS $STEP"
   assert_failure 4
   assert_output ""
   assert_said "{BF_TRIAL_DIR}"
@@ -114,9 +114,9 @@ STEP='grid <> need <>M run 0'
 
 @test "a resumed search reviews the journal's trials as it did when they ran" {
   local command=(sh -c "echo ran >>trials; test <> -le 50 && exec actor $WEIGHTS $STEP; actor $WEIGHTS")
-  search --journal journal -- "${command[@]}"
+  search --allow-overwrite --journal journal -- "${command[@]}"
   rm trials
-  search --journal journal --resume -- "${command[@]}"
+  search --allow-overwrite --journal journal --resume -- "${command[@]}"
   assert_answer 50
   [[ ! -e trials ]]
 }

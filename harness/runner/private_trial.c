@@ -1,0 +1,125 @@
+#include "private_trial.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "../files/caught_calls.h"
+#include "../files/landlock.h"
+#include "../files/seccomp.h"
+#include "../system/terminal.h"
+#include "batchfit/base/text.h"
+#include "runner.h"
+
+#define FULL_BYTES BF_MIB /* a file system with less room than this has run out */
+#define LET_IT_WRITE "add --allow-overwrite to let the command write for real"
+
+typedef struct {
+  bf_trial_spec *spec;
+  bf_supervisor_shared *shared;
+  sem_t is_confined;
+  int filter_fd, done_fd;
+  bool has_landlock;
+} confined_trial;
+
+static void *run_confined(void *context) {
+  confined_trial *trial = context;
+  const bf_trial_spec *spec = trial->spec;
+  const int streams[] = {spec->output.fd, spec->errors.fd};
+  trial->filter_fd = bf_seccomp_install();
+  trial->has_landlock =
+      trial->filter_fd < 0 && bf_landlock_restrict(&spec->view->areas, streams, BF_COUNT(streams));
+  sem_post(&trial->is_confined);
+  bf_run_trial(trial->spec, trial->shared);
+  eventfd_write(trial->done_fd, 1);
+  return NULL;
+}
+
+static void answer_until_done(const confined_trial *trial) {
+  struct pollfd ready[] = {{.fd = trial->done_fd, .events = POLLIN},
+                           {.fd = trial->filter_fd, .events = POLLIN}};
+  while (!ready[0].revents)
+    if (poll(ready, BF_COUNT(ready), -1) > 0 && ready[1].revents & POLLIN)
+      bf_answer_caught_call(trial->filter_fd, trial->spec->view->shared);
+}
+
+static bool has_printed(const bf_report *report, const char *text) {
+  for (size_t i = 0; i < report->tail.count; i++)
+    if (strcasestr(report->tail.lines[i], text)) return true;
+  return false;
+}
+
+/* A write to an open file does not pass through the view, so its failure shows only afterwards. The store for
+ * /dev/shm has the room that the real job would have, so a lack of it is the command's own. */
+static bool lacked_room(const bf_trial_view *view, const bf_report *report) {
+  if (has_printed(report, "shm") || has_printed(report, "shared memory") ||
+      bf_free_bytes_at("/dev/shm") < FULL_BYTES)
+    return false;
+  return view->shared->failure_errno == ENOSPC || view->shared->failure_errno == EDQUOT ||
+         bf_free_bytes_at(view->areas.list->store) < FULL_BYTES || has_printed(report, strerror(ENOSPC)) ||
+         has_printed(report, strerror(EDQUOT));
+}
+
+/* If the view is what made the command fail, no other batch size would do better. */
+static void explain_failure(const confined_trial *trial) {
+  const bf_trial_view *view = trial->spec->view;
+  bf_report *report = &trial->shared->report;
+  int failure = view->shared->failure_errno;
+  const char *path = failure ? view->shared->failure_path : view->shared->last_written;
+  if (*path && lacked_room(view, report)) {
+    bf_fail(&report->error,
+            "there is no room for the trial's private copy of %.250s in %.200s; set " BF_STORE
+            " to a folder with more",
+            path, view->areas.list->store);
+    bf_report_not_started(report, BF_EXIT_OUR_FAULT);
+  } else if (failure && has_printed(report, strerror(failure))) {
+    bf_fail(&report->error, "the trial's change to %.300s cannot be kept private (%s); " LET_IT_WRITE, path,
+            strerror(failure));
+    bf_report_not_started(report, BF_EXIT_OUR_FAULT);
+  } else if (trial->filter_fd < 0 && (has_printed(report, "(os error 2)") ||
+                                      (trial->has_landlock && has_printed(report, strerror(EACCES))))) {
+    bf_say(
+        "on this host, a write that bypasses the C library cannot be kept private, and fails; if that is the command's error, " LET_IT_WRITE);
+  }
+}
+
+bool bf_command_has_failed(const bf_report *report) {
+  return report->ending == BF_LOST || (report->ending == BF_EXITED && (report->exit_code || report->signal));
+}
+
+void bf_run_trial_in_view(bf_trial_spec *spec, bf_supervisor_shared *shared) {
+  if (!spec->view) {
+    bf_run_trial(spec, shared);
+    return;
+  }
+  confined_trial trial = {spec, shared, .done_fd = eventfd(0, EFD_CLOEXEC)};
+  pthread_t thread;
+  sem_init(&trial.is_confined, false, 0);
+  int failure = trial.done_fd < 0 ? errno : pthread_create(&thread, NULL, run_confined, &trial);
+  if (failure) {
+    bf_fail(&shared->report.error, "cannot set up a trial: %s", strerror(failure));
+    bf_report_not_started(&shared->report, BF_EXIT_OUR_FAULT);
+    return;
+  }
+  while (sem_wait(&trial.is_confined)) continue;
+  answer_until_done(&trial);
+  pthread_join(thread, NULL);
+  if (bf_command_has_failed(&shared->report) && !shared->report.trial.device.refusals)
+    explain_failure(&trial);
+}
+
+void bf_run_private_trial(void *context, bf_supervisor_shared *shared) {
+  static bf_trial_view view;
+  bf_trial_spec *spec = context;
+  bf_error *error = &shared->report.error;
+  if (spec->stores || spec->view_offered_in) spec->view = &view;
+  if (!spec->view || (spec->stores ? bf_trial_view_open(&view, spec->stores, NULL, error)
+                                   : bf_trial_view_join(&view, spec->view_offered_in, error)))
+    bf_run_trial_in_view(spec, shared);
+  else
+    bf_report_not_started(&shared->report, BF_EXIT_OUR_FAULT);
+  bf_trial_view_close(&view, bf_command_has_failed(&shared->report));
+}

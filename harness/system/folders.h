@@ -1,0 +1,25 @@
+/* Makes, lists and removes folders. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* As realpath, for a path whose end may not exist yet. The root is "". The caller frees it. */
+char *bf_real_path_to_be(const char *path);
+
+/* As mkdir -p. Leaves the reason for a failure in errno. */
+bool bf_make_folders(const char *path);
+
+typedef struct {
+  size_t count;
+  char **list;
+} bf_names;
+
+/* Without . and .., and none if it cannot be read. */
+bf_names bf_folder_names(const char *path);
+void bf_names_free(bf_names *names);
+#define BF_NAMES_FREED __attribute__((cleanup(bf_names_free)))
+
+/* Removes a file, or a folder and its contents, without following links or crossing into other file systems.
+ */
+void bf_folder_remove(const char *path);

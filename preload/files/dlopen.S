@@ -1,0 +1,4 @@
+/* libraries.c has its router. */
+#include "../guest/routed.inc"
+
+	routed dlopen, bf_route_dlopen

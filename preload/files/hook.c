@@ -1,0 +1,88 @@
+#include "hook.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "batchfit/files/path_cache.h"
+#include "batchfit/files/reads.h"
+#include "batchfit/files/requests.h"
+
+/* Not libc's syscall, which is hooked below and sets errno. */
+static long call_kernel(long number, const long arguments[6]) {
+#if defined(__x86_64__)
+  register long r10 __asm__("r10") = arguments[3], r8 __asm__("r8") = arguments[4],
+                    r9 __asm__("r9") = arguments[5];
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  return number;
+#else
+  register long x8 __asm__("x8") = number, x0 __asm__("x0") = arguments[0], x1 __asm__("x1") = arguments[1],
+                   x2 __asm__("x2") = arguments[2], x3 __asm__("x3") = arguments[3],
+                   x4 __asm__("x4") = arguments[4], x5 __asm__("x5") = arguments[5];
+  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
+  return x0;
+#endif
+}
+
+static bf_view no_view; /* it has no store, so every change to a file fails */
+static bf_path_cache cache;
+static const bf_files unattached = {.view = &no_view, .call = call_kernel};
+static bf_files attached = {.call = call_kernel, .cache = &cache};
+static enum { NOT_YET, ATTACHING, ATTACHED } _Atomic state;
+static char view_variable[128], library[PATH_MAX];
+
+static bf_view *map_view(const char *path) {
+  long fd = BF_CALL(&unattached, SYS_openat, BF_AT_REAL, path, O_RDWR | O_CLOEXEC);
+  if (fd < 0) { /* as on another machine, or once the trial is over */
+    bf_areas_add(&no_view.areas, "/dev", "");
+    bf_areas_add(&no_view.areas, "/proc", "");
+    return &no_view;
+  }
+  long address =
+      BF_CALL(&unattached, SYS_mmap, NULL, sizeof(bf_view), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  BF_CALL(&unattached, SYS_close, fd);
+  return address < 0 ? &no_view : (bf_view *)address;
+}
+
+/* Another library's constructor may call a hook before ours has run, and even before libc has an environment.
+ */
+const bf_files *bf_own_files(void) {
+  if (state == ATTACHED) return &attached;
+  const char *path = getenv(BF_FILES);
+  if (!path || !atomic_compare_exchange_strong(&state, &(__typeof__((void)0, state)){NOT_YET}, ATTACHING))
+    return &unattached;
+  strncat(strcpy(view_variable, BF_FILES "="), path, sizeof view_variable - sizeof BF_FILES "="); /* NOLINT */
+  attached.view = map_view(path);
+  state = ATTACHED;
+  return &attached;
+}
+
+/* Early, since the program may clear its environment or start threads. */
+__attribute__((constructor)) static void attach(void) {
+  Dl_info self;
+  bf_own_files();
+  if (dladdr((void *)attach, &self)) strncat(library, self.dli_fname, sizeof library - 1);
+}
+
+const char *bf_own_library(void) { return *library ? library : NULL; }
+const char *bf_own_view_variable(void) { return *view_variable ? view_variable : NULL; }
+
+bool bf_locate(const char **path, int how, char buffer[PATH_MAX]) {
+  bf_at at = AT(*path);
+  int result = bf_files_locate(bf_own_files(), &at, how, buffer);
+  *path = at.path;
+  return !with_errno(result);
+}
+
+/* Programs use this for calls that their libc was too old to have, such as renameat2 and statx. */
+HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
+  const long arguments[] = {a, b, c, d, e, f};
+  const bf_file_call *call = number == SYS_futex ? NULL : bf_file_call_numbered(number);
+  if (!call) return with_errno(call_kernel(number, arguments));
+  bf_file_request request = bf_file_request_of(call, arguments);
+  return with_errno(bf_file_request_perform(bf_own_files(), &request));
+}

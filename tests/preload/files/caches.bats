@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+# Caches stay warm from trial to trial, and only downloads outlive a search.
+
+load files
+
+# trials SCRIPT [OPTION...]: runs it at 1, 2 and 4. What each printed is in $printed, on one line.
+trials() {
+  leaves_nothing bf-run -v --simulate --strategy bisect --start 1 --max 4 "${@:2}" -- sh -c "$1"
+  printed=$(grep '^saw:' <<<"$stderr" | cut -c5- | paste -sd'|')
+}
+
+@test "what a trial adds to a cache is there for the next, and is gone afterwards" {
+  fill ~/.cache/app/old lib/module.py
+  ln -s ../scratch ~/.triton
+  HF_HOME=$PLACE/scratch/new/hf trials 'for entry in ~/.cache/app ~/.triton/a "$HF_HOME/b" lib/__pycache__ ~/other; do
+      printf %s "$(cat "$entry/n")"; mkdir -p "$entry"; echo <> >"$entry/n"
+    done 2>/dev/null | sed "s/^/saw:/"; echo; actor need <>M'
+  assert_answer 4
+  assert_equal "$printed" "1111|2222"
+}
+
+@test "a stopped trial leaves the next no half-written entry and no lock" {
+  trials 'mkdir -p ~/.cache/app; cd ~/.cache/app; echo saw:$(ls); mkdir entry; echo | tee whole entry/first build.lock
+    exec 4>half 5>entry/second; actor need <>M run 60000' --settle 100ms
+  assert_equal "$printed" "|whole|whole"
+}
+
+@test "a trial that failed leaves the next nothing" {
+  trials 'echo saw:$(ls ~/.cache); mkdir -p ~/.cache; echo >~/.cache/<>; actor need <>M' --start 4 --budget 2M
+  assert_equal "$printed" "||2"
+}
+
+@test "bytecode is not kept for a module that the trial wrote" {
+  trials 'echo "n = <>" >config.py; touch -d @1 config.py; python3 -c "import config; print(f\"saw:{config.n}\")"; actor need <>M'
+  assert_equal "$printed" "1|2|4"
+}
+
+@test "downloads outlive the search, and nothing that a trial made or changed does" {
+  repo=~/.cache/huggingface/hub/models--me--model
+  fill $repo/blobs/old
+  run -0 bf-cap -q --simulate -- sh -ec 'cd "$0"; mkdir -p refs snapshots/1; echo 1 >refs/main
+    for name in kept saved-over; do echo downloaded >blobs/$name; ln -s ../../blobs/$name snapshots/1/$name; done
+    sleep 0.05; echo nonsense | tee blobs/old blobs/half.incomplete snapshots/1/saved-over snapshots/1/new ../../made-up
+    mkdir -p ~/.cache/torch/hub/checkpoints; echo downloaded >~/.cache/torch/hub/checkpoints/resnet.pth' $repo
+  assert_equal "$(cd ~ && find . ! -type d -printf '%f\n' | sort | xargs)" "kept kept main old resnet.pth"
+  assert_equal "$(cat $repo/{blobs/old,snapshots/1/kept} | xargs)" "precious downloaded"
+}
