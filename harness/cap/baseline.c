@@ -32,7 +32,7 @@ bool bf_baseline_read(const bf_options *options, bf_cap_result *baseline, bf_err
   if (!bf_cap_result_from_json(json, baseline)) return false;
   if (report.trial.verdict != BF_FITS || !bf_cap_result_usage(baseline)->peak_bytes)
     return bf_fail(error, "--baseline %.300s is from a run that %s; make it from one that succeeds", path,
-                   report.trial.verdict == BF_FITS ? "was not measured" : report.reason);
+                   report.trial.verdict == BF_FITS ? "was not measured" : report.trial.reason);
   if (report.simulated != (options->limits.simulated_devices > 0))
     return bf_fail(error, "--baseline %.300s is from a run %s --simulate; run this one the same way", path,
                    report.simulated ? "with" : "without");
@@ -57,7 +57,7 @@ bool bf_baseline_compare(const bf_options *options, const bf_cap_result *baselin
     return true;
   }
   if (now->trial.verdict != BF_FITS)
-    return bf_fail(error, "this run cannot be compared with the baseline, since it %s", now->reason);
+    return bf_fail(error, "this run cannot be compared with the baseline, since it %s", now->trial.reason);
   if (!now->measured || !now->device_count != !before->device_count)
     return bf_fail(error, "this run cannot be compared with the baseline, since %s",
                    !now->measured      ? "the cap saw no allocation; " BF_UNSEEN_ADVICE

@@ -45,12 +45,12 @@ bool bf_check_devices(const bf_options *options, const bf_devices *devices, bf_e
 }
 
 int bf_check_conclude(const bf_report *report) {
-  if (report->ending == BF_NOT_STARTED) {
+  if (report->trial.ending == BF_NOT_STARTED) {
     bf_say("%s", report->error.message);
     return BF_EXIT_OUR_FAULT;
   }
-  if (report->ending == BF_EXITED && !report->signal) return report->exit_code;
+  if (report->trial.ending == BF_EXITED && !report->trial.signal) return report->trial.exit_code;
   bf_say("the check after the last one shown %s, which counts as a mismatch",
-         report->ending == BF_TIMED_OUT ? "did not end in time" : "crashed");
+         report->trial.ending == BF_TIMED_OUT ? "did not end in time" : "crashed");
   return EXIT_FAILURE;
 }

@@ -20,6 +20,7 @@
 #include "../system/files.h"
 #include "../system/terminal.h"
 #include "baseline.h"
+#include "batchfit/judge/judge.h"
 #include "check.h"
 
 #define DELAY_POLL_MS 100
@@ -96,9 +97,9 @@ static bool prepare(const bf_options *options, bf_devices *devices, bf_trial_spe
     bf_device_choose(devices->list, &spec->variables); /* so that it is the program's first too */
   spec->foreground = true;
   spec->input_fd = STDIN_FILENO;
-  spec->output = (bf_route){output_fd, matching || (reporting && !isatty(output_fd))};
-  spec->errors =
-      (bf_route){STDERR_FILENO, matching || ((reporting || !options->quiet) && !isatty(STDERR_FILENO))};
+  spec->output = (bf_route){output_fd, .read = matching || (reporting && !isatty(output_fd))};
+  spec->errors = (bf_route){STDERR_FILENO,
+                            .read = matching || ((reporting || !options->quiet) && !isatty(STDERR_FILENO))};
   return true;
 }
 
@@ -130,10 +131,8 @@ static void run_forwarding_signals(bf_trial_spec *spec, bool quiet, bf_cap_resul
     result->holders = bf_name_peak_holders(&supervisor.shared->peak_stacks);
   bf_supervisor_close(&supervisor);
   bf_stores_close();
-  /* The exit status of an interrupted command says nothing about memory. A refusal is still evidence. */
-  bool is_oom = report->trial.verdict == BF_OOM && report->failure.memory && !spec->rules.any_failure;
-  if (interrupted && report->ending == BF_EXITED && !is_oom)
-    bf_report_set_verdict(report, &(bf_evidence){.ending = BF_CANCELLED}, &spec->rules);
+  /* The exit status of an interrupted command says nothing about memory. */
+  if (interrupted && report->trial.ending == BF_EXITED) report->trial.ending = BF_CANCELLED;
 }
 
 static void add_warnings(bf_notes *warnings, const bf_trial_spec *spec, const bf_report *report) {
@@ -168,13 +167,13 @@ static bool write_files(const bf_options *options, const bf_cap_result *result, 
 
 /* Exits with the command's status, or dies of its signal, so that the shell sees what it would without us. */
 static int exit_like_command(const bf_report *report) {
-  if (report->ending == BF_TIMED_OUT) return BF_EXIT_TIMED_OUT;
-  if (report->ending == BF_LOST) return BF_EXIT_OUR_FAULT;
+  if (report->trial.ending == BF_TIMED_OUT) return BF_EXIT_TIMED_OUT;
+  if (report->trial.ending == BF_LOST) return BF_EXIT_OUR_FAULT;
   if (report->trial.stopped_early) return 0;
   /* A command that we had to stop did not succeed, even if it then exited with 0. */
-  if (report->ending != BF_EXITED && report->ending != BF_CANCELLED && !report->exit_code)
+  if (report->trial.ending != BF_EXITED && report->trial.ending != BF_CANCELLED && !report->trial.exit_code)
     return 128 + SIGTERM;
-  return report->signal ? die_of(report->signal) : report->exit_code;
+  return report->trial.signal ? die_of(report->trial.signal) : report->trial.exit_code;
 }
 
 int main(int argc, char **argv) {
@@ -204,17 +203,19 @@ int main(int argc, char **argv) {
   else
     bf_report_not_started(&report, BF_EXIT_OUR_FAULT);
 
-  if (options.check)
-    return report.ending == BF_CANCELLED ? exit_like_command(&report) : bf_check_conclude(&report);
+  bf_judge_alone(&report.trial);
 
-  bool started = report.ending != BF_NOT_STARTED;
+  if (options.check)
+    return report.trial.ending == BF_CANCELLED ? exit_like_command(&report) : bf_check_conclude(&report);
+
+  bool started = report.trial.ending != BF_NOT_STARTED;
   result.command = options.command;
   result.card = options.limits.card ? options.limits.card->name : NULL;
   if (started) add_warnings(&result.warnings, &spec, &report);
   if (!started) bf_say("%s", report.error.message);
   bf_error error;
-  bool succeeded =
-      report.trial.stopped_early || (report.ending == BF_EXITED && !report.exit_code && !report.signal);
+  bool succeeded = report.trial.stopped_early ||
+                   (report.trial.ending == BF_EXITED && !report.trial.exit_code && !report.trial.signal);
   bool is_incomparable =
       options.baseline && succeeded && !bf_baseline_compare(&options, &baseline, &result, &error);
   if (started && !options.quiet) bf_show_cap_result(&result);

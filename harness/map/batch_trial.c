@@ -11,7 +11,6 @@
 #include "../runner/private_trial.h"
 #include "batchfit/base/text.h"
 #include "batchfit/command/placeholders.h"
-#include "printed.h"
 
 typedef struct {
   bf_trial_spec spec;
@@ -69,29 +68,12 @@ static bool collect_output(bf_supervisor *supervisor, int fd, bf_batch *batch, b
   return !bf_interrupt_pending() || bf_fail(error, "interrupted");
 }
 
-/* Standard output is data and may quote an out-of-memory message, so the runner does not scan it. But some
- * programs print their fatal error there, so after a failure we scan its end. */
-static void check_output_for_oom(const bf_trial_spec *spec, const bf_spool *output, bf_report *report) {
-  bf_transcript transcript = {0};
-  bf_line_buffer line = {0};
-  bf_chunk chunk;
-  if (!bf_printed_tail(output, &chunk, &(bf_error){0})) return;
-  bf_transcript_feed(&transcript, &line, chunk.bytes, chunk.size);
-  bf_transcript_finish(&transcript, &line);
-  if (!report->tail.count) bf_transcript_tail(&transcript, &report->tail);
-  bf_evidence evidence = {.ending = BF_EXITED,
-                          .exit_code = report->exit_code,
-                          .signal = report->signal,
-                          .final_messages = bf_cause_final_messages(&transcript.cause)};
-  if (evidence.final_messages.fatal) bf_report_set_verdict(report, &evidence, &spec->rules);
-}
-
 bool bf_batch_trial_run(bf_supervisor *supervisor, const bf_trial_spec *spec, bf_batch *batch,
                         bf_progress *progress, bf_error *error) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC)) return bf_fail(error, "cannot make a pipe: %s", strerror(errno));
   batch_trial trial = {.spec = *spec, .batch = batch, .reading_fd = ends[0]};
-  trial.spec.output = (bf_route){.fd = ends[1], .read = spec->oom_regex};
+  trial.spec.output = (bf_route){.fd = ends[1], .read = spec->oom_regex, .is_data = true};
   bf_supervisor_start(supervisor, false, supervise, &trial);
   close(ends[1]);
   bool collected = collect_output(supervisor, ends[0], batch, progress, error);
@@ -100,9 +82,8 @@ bool bf_batch_trial_run(bf_supervisor *supervisor, const bf_trial_spec *spec, bf
   if (!collected) return false;
 
   bf_report *report = &supervisor->shared->report;
-  if (report->ending == BF_NOT_STARTED) return bf_fail(error, "%s", report->error.message);
+  if (report->trial.ending == BF_NOT_STARTED) return bf_fail(error, "%s", report->error.message);
   report->trial.value = batch->count;
-  if (report->trial.verdict == BF_ERROR && batch->output.bytes)
-    check_output_for_oom(spec, &batch->output, report);
+  report->trial.output_lines = batch->output_lines;
   return true;
 }

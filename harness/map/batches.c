@@ -8,15 +8,15 @@
 #include "../system/terminal.h"
 #include "batch_trial.h"
 #include "batchfit/base/text.h"
-#include "batchfit/map/skips.h"
+#include "batchfit/judge/judge.h"
 #include "printed.h"
 #include "warnings.h"
 
 /* A helper that outlives the command, as in `command > >(gzip)`, may still be writing real output. */
 #define LINGER_MS 3000
 
-/* Provisional items (see skips.h) are not saved as done at first. After this many they are, so that a job
- * which never prints anything can still be resumed. */
+/* Provisional items (BF_FINDING_PROVISIONAL) are not saved as done at first. After this many they are, so
+ * that a job which never prints anything can still be resumed. */
 #define MOST_UNSAVED_ITEMS 16
 
 /* The functions below return an exit code, or this to go on with the next batch. */
@@ -27,9 +27,9 @@ typedef struct {
   bf_trial_spec spec;
   bf_batch batch;
   bf_sizing sizing;
-  bf_skips *skips; /* points into the job's state */
-  bool try_one;    /* the next batch is of one item, whatever the size */
-  int crashes;     /* in a row */
+  bf_batch_history *earlier; /* points into the job's state */
+  bool try_one;              /* the next batch is of one item, whatever the size */
+  int crashes;               /* in a row */
   bf_progress progress;
   bf_map_warnings warnings;
 } loop_state;
@@ -65,9 +65,9 @@ static int after_failure(loop_state *loop, const bf_batch *batch, bf_report *rep
     if (!loop->job->options->quiet) bf_say("the batch of %s crashed; running it again", items);
     return CONTINUE;
   }
+  if (!report->tail.count) bf_printed_last_lines(&batch->output, &report->tail);
   /* A search could not use a trial whose memory another program took. Here a smaller batch helps. */
-  bool budget_unavailable = report->trial.verdict == BF_INCONCLUSIVE && report->ending == BF_EXITED &&
-                            report->failure.memory == BF_LIMIT_DEVICE;
+  bool budget_unavailable = report->trial.finding == BF_FINDING_DEVICE_SHORT;
   if (report->trial.verdict != BF_OOM && !budget_unavailable)
     return stop_at_failure(items, report, BF_EXIT_COMMAND_FAILED);
   if (batch->count == 1)
@@ -83,18 +83,21 @@ static int accept_batch(loop_state *loop, bf_batch *batch, const bf_report *repo
     fflush(stderr);
   }
   bf_sizing_update(&loop->sizing, &report->trial);
+  bf_batch_history_add(loop->earlier, &report->trial);
+  loop->try_one = bf_batch_history_wants_single(loop->earlier);
   loop->progress.batches++;
-  bool accepted = loop->skips->is_provisional && loop->job->unsaved_items < MOST_UNSAVED_ITEMS
+  bool accepted = loop->earlier->is_provisional && loop->job->unsaved_items < MOST_UNSAVED_ITEMS
                       ? bf_job_defer(loop->job, batch, error)
                       : bf_job_commit(loop->job, batch, loop->sizing.learned, error);
   return accepted ? CONTINUE : BF_EXIT_USAGE;
 }
 
 /* Whether output seems to be missing because we killed a process that the command had left running. */
-static bool was_cut_off(const loop_state *loop, const bf_batch_evidence *evidence, const bf_report *report) {
+static bool was_cut_off(const loop_state *loop, const bf_report *report) {
+  const bf_trial *batch = &report->trial;
   bool had_work = loop->job->input.framing.total < 0 || report->device_count;
   return report->left_processes &&
-         (bf_skips_is_short(loop->skips, evidence) || (had_work && evidence->lines < evidence->items));
+         (bf_batch_is_short(loop->earlier, batch) || (had_work && batch->output_lines < batch->value));
 }
 
 static int stop_at_skipped_item(const loop_state *loop, const bf_batch *batch) {
@@ -102,43 +105,31 @@ static int stop_at_skipped_item(const loop_state *loop, const bf_batch *batch) {
   bf_say(
       "%s does not fit by itself: the command ran out of memory and exited with 0, but did not print its output; give it more memory, or leave it out%s",
       items,
-      loop->skips->has_printed ? "" : ". If the command did not skip it, make it print a line for each item");
+      loop->earlier->has_printed ? ""
+                                 : ". If the command did not skip it, make it print a line for each item");
   return BF_EXIT_NOTHING_FITS;
 }
 
-/* A command can exit with 0 and still have skipped items, so its output is checked before it is accepted. */
-static int after_fit(loop_state *loop, bf_batch *batch, bf_report *report, bf_error *error) {
+static int after_success(loop_state *loop, bf_batch *batch, bf_report *report, bf_error *error) {
   char *items BF_FREED = bf_name_items(&loop->job->input, batch);
-  bf_batch_evidence evidence = bf_batch_evidence_of(&report->trial);
-  evidence.lines = batch->output_lines;
-  evidence.logged_skip = evidence.refusals && bf_printed_says_skipped(batch, &report->tail);
-  if (was_cut_off(loop, &evidence, report)) {
+  const bf_trial *trial = &report->trial;
+  if (was_cut_off(loop, report)) {
     bf_say(
         "the batch of %s left processes running, which were ended, and its output may be incomplete; make the command wait for them, or end them itself",
         items);
     return BF_EXIT_COMMAND_FAILED;
   }
-
-  bf_batch_action action = bf_skips_check(loop->skips, &evidence);
-  loop->try_one = action == BF_BATCH_TRY_ONE || bf_skips_want_single(loop->skips);
-  switch (action) {
-  case BF_BATCH_WHOLE:
-  case BF_BATCH_PROVISIONAL:
-    return accept_batch(loop, batch, report, error);
-  case BF_BATCH_TRY_ONE:
-    if (!loop->job->options->quiet)
-      bf_say("%s ran short of memory and may have been skipped; trying one item to tell", items);
+  if (trial->verdict == BF_FITS) return accept_batch(loop, batch, report, error);
+  if (trial->finding == BF_FINDING_EARLIER_SKIPPED)
+    return stop_at_skipped_item(loop, &(bf_batch){.offset = loop->progress.items_before, .count = 1});
+  loop->try_one = trial->finding == BF_FINDING_TRY_ONE;
+  if (loop->try_one) {
+    if (!loop->job->options->quiet) bf_say("%s %s; trying one item to tell", items, trial->reason);
     return CONTINUE;
-  case BF_BATCH_SHRINK:
-    report->trial.verdict = BF_OOM;
-    return shrink(loop, items, &report->trial);
-  case BF_BATCH_SKIPPED:
-    bf_show_failure(report);
-    return stop_at_skipped_item(loop, batch);
-  case BF_BATCH_EARLIER_SKIPPED:
-    break;
   }
-  return stop_at_skipped_item(loop, &(bf_batch){.offset = loop->progress.items_before, .count = 1});
+  if (batch->count > 1) return shrink(loop, items, trial);
+  bf_show_failure(report);
+  return stop_at_skipped_item(loop, batch);
 }
 
 static int run_next_batch(loop_state *loop, bf_error *error) {
@@ -152,16 +143,19 @@ static int run_next_batch(loop_state *loop, bf_error *error) {
   if (!bf_batch_trial_run(&supervisor, &loop->spec, batch, &loop->progress, error)) return BF_EXIT_USAGE;
   if (bf_input_has_grown_within(&loop->job->input, batch)) return CONTINUE;
   bf_report *report = &supervisor.shared->report;
-  loop->crashes = report->trial.verdict == BF_ERROR && report->trial.crashed ? loop->crashes + 1 : 0;
-  return report->trial.verdict == BF_FITS ? after_fit(loop, batch, report, error)
-                                          : after_failure(loop, batch, report);
+  bf_trial *trial = &report->trial;
+  bf_judge(&(bf_judging){.batches = loop->earlier}, trial, 1);
+  loop->crashes = trial->verdict == BF_ERROR && trial->crashed ? loop->crashes + 1 : 0;
+  bool succeeded = trial->verdict == BF_FITS || trial->finding == BF_FINDING_SHRANK ||
+                   trial->finding == BF_FINDING_TRY_ONE || trial->finding == BF_FINDING_EARLIER_SKIPPED;
+  return succeeded ? after_success(loop, batch, report, error) : after_failure(loop, batch, report);
 }
 
 int bf_run_batches(bf_job *job, const bf_devices *devices, bf_error *error) {
   static loop_state loop;
   const bf_options *options = job->options;
   loop.job = job;
-  loop.skips = &job->state.skips;
+  loop.earlier = &job->state.earlier;
   loop.spec = bf_trial_spec_of(options, devices);
   if (bf_options_keep_files_private(options, true) && !bf_stores_open(&loop.spec.stores, false, error))
     return BF_EXIT_USAGE;

@@ -59,7 +59,7 @@ static bool find_position(bf_job *job, bf_error *error) {
   if (match == BF_SAME_INPUT || (match == BF_SAME_SO_FAR && options->amended)) {
     if (!bf_digest_equal(position->command, command)) {
       bf_warn("the job in %s had another command", options->state);
-      job->state.skips = (bf_skips){0};
+      job->state.earlier = (bf_batch_history){0};
     }
     if (match == BF_SAME_SO_FAR) position->seen = position->done;
     position->finished &= match == BF_SAME_INPUT;
@@ -70,7 +70,7 @@ static bool find_position(bf_job *job, bf_error *error) {
   }
   if (!position->items || may_start_new_job) {
     start_new_job(position, command);
-    job->state.skips = (bf_skips){0};
+    job->state.earlier = (bf_batch_history){0};
     /* Fixed growth never retries a ceiling, so do not inherit one from a job with other items. */
     if (!options->sizing.adaptive) job->state.learned.ceiling = 0;
     return true;

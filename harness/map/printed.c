@@ -1,13 +1,12 @@
 #include "printed.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "batchfit/base/encoding.h"
 
 #define TAIL_BYTES 4096
 
-bool bf_printed_tail(const bf_spool *output, bf_chunk *tail, bf_error *error) {
+static bool read_tail(const bf_spool *output, bf_chunk *tail, bf_error *error) {
   tail->size = 0;
   if (output->bytes && !bf_spool_read(output, output->bytes - MIN(output->bytes, TAIL_BYTES), tail, error))
     return false;
@@ -15,29 +14,20 @@ bool bf_printed_tail(const bf_spool *output, bf_chunk *tail, bf_error *error) {
   return true;
 }
 
-static bool says_no_memory(const char *text) {
-  return strcasestr(text, "out of memory") || strstr(text, "MemoryError") || strstr(text, "OOM");
-}
-
-static bool says_skip(const char *text) {
-  return strcasestr(text, "skipping") || strcasestr(text, "skipped");
-}
-
-bool bf_printed_says_skipped(const bf_batch *batch, const bf_tail *errors) {
-  for (size_t i = 0; i < errors->count; i++) {
-    bool no_memory = says_no_memory(errors->lines[i]), skip = says_skip(errors->lines[i]);
-    if (batch->output.bytes ? no_memory && skip : no_memory || skip) return true;
-  }
-  /* Standard output is data, so it counts only for a single item, whose result may be a message. */
+void bf_printed_last_lines(const bf_spool *output, bf_tail *lines) {
+  bf_transcript transcript = {0};
+  bf_line_buffer line = {.is_data = true};
   bf_chunk tail;
-  return batch->count == 1 && bf_printed_tail(&batch->output, &tail, &(bf_error){0}) &&
-         (says_no_memory(tail.bytes) || says_skip(tail.bytes));
+  if (!read_tail(output, &tail, &(bf_error){0})) return;
+  bf_transcript_feed(&transcript, &line, tail.bytes, tail.size);
+  bf_transcript_finish(&transcript, &line);
+  bf_transcript_tail(&transcript, lines);
 }
 
 bool bf_printed_end(bf_batch *batch, bf_framing framing, bf_error *error) {
   bf_chunk tail;
   batch->ending = BF_AS_PRINTED;
-  if (!bf_printed_tail(&batch->output, &tail, error)) return false;
+  if (!read_tail(&batch->output, &tail, error)) return false;
   if (!tail.size || batch->lacks_separator) return true;
   char last = tail.bytes[tail.size - 1];
   if (last == '\n' || last == '\r' || last == '\0') return true;

@@ -4,11 +4,8 @@
 #include "batchfit/trial/transcript.h"
 #include "input.h"
 
-/* Its last 4 KiB, followed by a NUL. */
-bool bf_printed_tail(const bf_spool *output, bf_chunk *tail, bf_error *error);
-
-/* Whether its output, or the last lines of its standard error, say that it skipped items. */
-bool bf_printed_says_skipped(const bf_batch *batch, const bf_tail *errors);
+/* Its last lines, to show after a failure that printed nothing else. */
+void bf_printed_last_lines(const bf_spool *output, bf_tail *lines);
 
 /* Adds a final newline to text output if it lacks one, so that the next batch starts on a new line. Binary
  * output is left alone, and so is the output for an input that lacks its own final newline. Sets

@@ -11,7 +11,7 @@
 #include "../system/files.h"
 #include "batchfit/base/encoding.h"
 #include "batchfit/base/text.h"
-#include "batchfit/search/allowed.h"
+#include "batchfit/command/allowed.h"
 
 #define PROGRAM "bf-map"
 #define LARGEST_BYTES 65536
@@ -29,11 +29,11 @@ static const bf_field learned_fields[] = {
     {0},
 };
 static const bf_field skips_fields[] = {
-    BF_FIELD("has_clean_batch", BOOL, bf_skips, has_clean_batch, ),
-    BF_FIELD("has_printed", BOOL, bf_skips, has_printed, ),
-    BF_FIELD("probed_singles", SIGNED, bf_skips, probed_singles, ),
-    BF_FIELD("probe_refusals", UNSIGNED, bf_skips, probe_refusals, ),
-    BF_FIELD("probe_bytes", UNSIGNED, bf_skips, probe_bytes, ),
+    BF_FIELD("has_clean_batch", BOOL, bf_batch_history, has_clean_batch, ),
+    BF_FIELD("has_printed", BOOL, bf_batch_history, has_printed, ),
+    BF_FIELD("probed_singles", SIGNED, bf_batch_history, probed_singles, ),
+    BF_FIELD("probe_refusals", UNSIGNED, bf_batch_history, probe_refusals, ),
+    BF_FIELD("probe_bytes", UNSIGNED, bf_batch_history, probe_bytes, ),
     {0},
 };
 static const bf_field position_fields[] = {
@@ -85,7 +85,7 @@ static bool read_state(const bf_state_file *file, off_t bytes, bf_state *state, 
   return (format == BF_STATE_FORMAT &&
           !json_unpack(json, "{so so sI s?o s?o}", "learned", &learned, "job", &job, "check", &check,
                        "printed_to", &printed_to, "skips", &skips) &&
-          (!skips || bf_schema_read(skips_fields, skips, &state->skips)) &&
+          (!skips || bf_schema_read(skips_fields, skips, &state->earlier)) &&
           (!printed_to || bf_schema_read(digest_fields, printed_to, &state->printed_to)) &&
           (uint64_t)check == digest_of(job).hash && bf_schema_read(position_fields, job, &state->position) &&
           bf_schema_read(learned_fields, learned, &state->learned) && is_valid(&state->learned)) ||
@@ -111,7 +111,7 @@ static char *text_of(const bf_state *state) {
                                 "learned", bf_schema_write(learned_fields, &state->learned), "job", job,
                                 "check", (json_int_t)digest_of(job).hash, "printed_to",
                                 bf_schema_write(digest_fields, &state->printed_to), "skips",
-                                bf_schema_write(skips_fields, &state->skips));
+                                bf_schema_write(skips_fields, &state->earlier));
   char *text BF_FREED = json_dumps(json, BF_JSON_FLAGS);
   return bf_text_format("%s\n", text);
 }

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
+#include "batchfit/judge/batches.h"
 #include "batchfit/map/sizing.h"
-#include "batchfit/map/skips.h"
 #include "input.h"
 #include "output.h"
 
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   bf_learned_size learned;
   bf_position position;
-  bf_skips skips;       /* of this job and this command */
+  bf_batch_history earlier; /* of this job and this command */
   bf_digest printed_to; /* the path of the file on standard output that got the latest output, or all zero */
 } bf_state;
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "batchfit/base/text.h"
-#include "batchfit/trial/verdict.h"
+#include "batchfit/trial/trial.h"
 #include "table.h"
 
 /* getopt_long returns this plus the row, so that a long option cannot be confused with a letter. */

@@ -4,7 +4,7 @@
 
 #include "../devices/backends.h"
 #include "batchfit/base/text.h"
-#include "batchfit/trial/verdict.h"
+#include "batchfit/trial/trial.h"
 
 #define MOST_TRIALS 10000
 

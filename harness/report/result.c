@@ -23,20 +23,16 @@ void bf_notes_add_step_warnings(bf_notes *warnings, const bf_report *report) {
         warnings,
         "shapes vary from step to step, as with dynamic padding, so a longer input may come and need more; the usual step was %.0f%% smaller than the largest, so try --headroom %d%%, or pad to the longest input",
         100 * steps->shape_spread, bf_steps_headroom_percent(steps));
-  /* Of what a timed-out trial was waiting for, a report keeps only the reason. */
-  if (report->ending == BF_TIMED_OUT && strstr(report->reason, "--metric"))
+  if (report->trial.ending == BF_TIMED_OUT && report->trial.evidence.delay == BF_DELAY_METRIC)
     bf_notes_add(
         warnings,
         "it printed %" PRIu64
         " matches of --metric with a positive number in the first group; compare the pattern with its output, have it print and flush more often, or raise --timeout",
         report->trial.metric.matches);
-  if (!steps->backward_seen || steps->optimizer_seen) return;
-  if (report->ending == BF_TIMED_OUT)
+  const bf_observed *observed = &report->trial.observed;
+  bool has_optimizer = bf_observed_saw_work(observed) ? observed->optimizers : steps->backward_seen;
+  if (has_optimizer && !steps->optimizer_seen && report->trial.stopped_early)
     bf_notes_add(
         warnings,
-        "it ran backward passes, and no optimizer whose kernels we know; raise --timeout, or if it has no such optimizer, name a line that follows an update with --success-regex");
-  else if (report->trial.stopped_early)
-    bf_notes_add(
-        warnings,
-        "it was stopped after backward passes and no optimizer whose kernels we know; if one is still to come, its state may need more");
+        "it was stopped before any optimizer was seen to run; if one is still to come, its state may need more");
 }

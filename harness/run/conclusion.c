@@ -20,6 +20,8 @@ static const char *const unproven_reasons[] = {
         "results contradict each other; fix the command's seeds and inputs, or add --headroom",
     [BF_UNPROVEN_INCONCLUSIVE] = "a trial was inconclusive twice",
     [BF_UNPROVEN_NO_MODEL] = "the peaks fit no model, so there is no estimate; use --strategy auto",
+    [BF_UNPROVEN_DOUBTFUL] =
+        "the next value was refused memory and went on, and nothing shows whether it kept its whole batch; if a refusal means that it does not fit, add --strict",
     [BF_UNPROVEN_RESUMED] =
         "the larger the value, the less is left to do, until no step runs; that is how a run that resumes from a finished checkpoint behaves, so search without resuming",
     [BF_UNPROVEN_LEFTOVER] =
@@ -45,12 +47,12 @@ static const char *const hints[] = {
 static const char *beyond_the_answer(const bf_result *result) {
   if (result->decision.limit == BF_LIMIT_ERROR) return "fails with an error";
 
-  switch (result->failure ? result->failure->trial.revision : BF_UNREVISED) {
-  case BF_REVISED_VANISHED:
+  switch (result->failure ? result->failure->trial.finding : BF_FINDING_NONE) {
+  case BF_FINDING_NO_STEP:
     return "leaves work undone: the batch is larger than its data set, or a resumed run has no step left";
-  case BF_REVISED_UNCHANGED:
+  case BF_FINDING_UNCHANGED:
     return "and above change nothing, as when a batch is larger than the data set";
-  case BF_REVISED_OFFLOADED:
+  case BF_FINDING_ADAPTED:
     return "runs only by offloading";
   default:
     return "does not";
@@ -84,22 +86,13 @@ static char *headline_of(const bf_result *result) {
   }
 }
 
-/* A copy of a trial's report, with its verdict as reviewed. NULL for an index of -1. */
-static bf_report *reviewed_report(const bf_history *history, ptrdiff_t index) {
-  if (index < 0) return NULL;
-  bf_report *report = BF_DUPLICATE(&history->entries[index]->report);
-  report->trial = history->trials[index];
-  BF_COPY(report->reason, bf_history_reason(history, (size_t)index));
-  return report;
-}
-
 static bool stopped_the_search(const bf_decision *decision, const bf_trial *trial) {
   if (decision->limit == BF_LIMIT_ERROR && decision->kind != BF_DECISION_FAILED)
     return trial->verdict == BF_ERROR && trial->value == decision->smallest_failure;
   if (decision->kind == BF_DECISION_FAILED)
     return trial->verdict == BF_ERROR && trial->value == decision->failed_value;
   return decision->why_unproven == BF_UNPROVEN_INCONCLUSIVE && trial->verdict == BF_INCONCLUSIVE &&
-         trial->revision != BF_REVISED_TOO_BRIEF;
+         trial->finding != BF_FINDING_TOO_BRIEF;
 }
 
 static bool bounds_the_answer(const bf_decision *decision, const bf_trial *trial) {
@@ -129,8 +122,8 @@ static void find_decisive_trials(bf_result *result, const bf_session *session) {
   const bf_configuration *configuration = session->plan.configuration;
   bf_history_entry *fit = bf_history_find_fit(history, configuration, decision->value);
   result->fit = fit ? &fit->report : NULL;
-  result->failure = reviewed_report(history, failure);
-  result->error = reviewed_report(history, error);
+  result->failure = failure < 0 ? NULL : &history->entries[failure]->report;
+  result->error = error < 0 ? NULL : &history->entries[error]->report;
   if (fit) result->capped = fit->report.measured;
   bool host_binds = configuration->host_budget_bytes && (decision->limit == BF_LIMIT_HOST || !used_device);
   if (host_binds) result->memory = BF_LIMIT_HOST;
@@ -147,7 +140,7 @@ static void list_trials(bf_result *result, const bf_session *session) {
     BF_APPEND(result->trials, result->trial_count) =
         (bf_result_trial){.value = trial->value,
                           .verdict = trial->verdict,
-                          .reason = bf_history_reason(history, i),
+                          .reason = trial->reason,
                           .usage = *bf_usage_of(trial, result->memory),
                           .seconds = trial->seconds,
                           .stopped_early = trial->stopped_early,
@@ -227,6 +220,4 @@ void bf_conclusion_free(bf_result *result) {
   free(result->command_line);
   free(result->throughput.points);
   free(result->trials);
-  free(result->failure);
-  free(result->error);
 }

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "batchfit/base/memory.h"
-#include "batchfit/search/review.h"
+#include "batchfit/search/controls.h"
 
 void bf_history_free(bf_history *history) {
   for (size_t i = 0; i < history->count; i++) {
@@ -31,28 +31,21 @@ const bf_configuration *bf_history_configuration(bf_history *history, bf_configu
 bf_history_entry *bf_history_add(bf_history *history, const bf_history_entry *entry) {
   assert(entry->report.trial.configuration && entry->report.trial.value > 0);
   bf_history_entry *copy = BF_DUPLICATE(entry);
-  copy->report.trial.last_lines = bf_report_last_lines(&copy->report);
   size_t trial_count = history->count;
   BF_APPEND(history->trials, trial_count) = copy->report.trial;
   return BF_APPEND(history->entries, history->count) = copy;
 }
 
-/* A new trial can change the review of an old one, so each review starts again from the original verdicts. */
-void bf_history_review(bf_history *history, const bf_search_plan *plan) {
-  for (size_t i = 0; i < history->count; i++) history->trials[i] = history->entries[i]->report.trial;
-  bf_review(plan, history->trials, history->count);
+void bf_history_judge(bf_history *history, const bf_search_plan *plan) {
+  bf_judging judging = bf_judging_of(plan);
+  bf_judge(&judging, history->trials, history->count);
+  for (size_t i = 0; i < history->count; i++) history->entries[i]->report.trial = history->trials[i];
 }
 
 size_t bf_history_count_set_aside(const bf_history *history) {
   size_t count = 0;
-  for (size_t i = 0; i < history->count; i++) count += history->trials[i].revision == BF_REVISED_TOO_BRIEF;
+  for (size_t i = 0; i < history->count; i++) count += history->trials[i].finding == BF_FINDING_TOO_BRIEF;
   return count;
-}
-
-const char *bf_history_reason(const bf_history *history, size_t index) {
-  assert(index < history->count);
-  bf_revision revision = history->trials[index].revision;
-  return revision ? bf_revision_reason(revision) : history->entries[index]->report.reason;
 }
 
 bf_history_entry *bf_history_find_fit(const bf_history *history, const bf_configuration *configuration,

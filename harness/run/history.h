@@ -11,15 +11,15 @@
 typedef struct {
   const bf_card *card; /* the card whose search ran the trial; NULL without --gpu */
   int64_t patience_ms; /* the --settle or --confirm after which it could be stopped as fitting */
-  FILE *output;        /* its standard output, if it fitted under --output and is not from the journal */
-  bf_report report;    /* with the verdict that the trial ended with; the review never changes this */
+  FILE *output;        /* its standard output, if it ended well under --output and is not from the journal */
+  bf_report report;
 } bf_history_entry;
 
 /* All zero is an empty history. */
 typedef struct {
   size_t count;
   bf_history_entry **entries;
-  bf_trial *trials; /* the same trials with their reviewed verdicts, which is what the search reads */
+  bf_trial *trials; /* the same trials side by side, which is what the judge and the search read */
   size_t configuration_count;
   bf_configuration **configurations;
 } bf_history;
@@ -29,15 +29,12 @@ void bf_history_free(bf_history *history);
 /* The one configuration with these contents, created if it is new. A budget of 0, unknown, matches any. */
 const bf_configuration *bf_history_configuration(bf_history *history, bf_configuration wanted);
 
-/* Stores and returns a copy of the entry. Call bf_history_review before the search next reads it. */
+/* Stores and returns a copy of the entry. Call bf_history_judge before the search next reads it. */
 bf_history_entry *bf_history_add(bf_history *history, const bf_history_entry *entry);
-void bf_history_review(bf_history *history, const bf_search_plan *plan);
+void bf_history_judge(bf_history *history, const bf_search_plan *plan);
 
-/* How many brief trials the review has set aside. */
+/* How many brief trials the judge has set aside. */
 size_t bf_history_count_set_aside(const bf_history *history);
-
-/* The reason for that trial's reviewed verdict. */
-const char *bf_history_reason(const bf_history *history, size_t index);
 
 /* The latest trial of this configuration and value that fits, or NULL. A brief one is the last resort. */
 bf_history_entry *bf_history_find_fit(const bf_history *history, const bf_configuration *configuration,

@@ -9,7 +9,7 @@
 #include "../report/export/export.h"
 #include "../system/files.h"
 #include "../system/terminal.h"
-#include "batchfit/trial/verdict.h"
+#include "batchfit/trial/trial.h"
 #include "launcher.h"
 
 static const bf_program program = {

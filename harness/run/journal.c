@@ -72,10 +72,11 @@ static bool still_counts(const bf_options *options, const bf_history_entry *entr
     return false;
   /* A fit with no throughput ended its search, and the user may have fixed the cause since. */
   if (trial->timed && trial->verdict == BF_FITS && !bf_throughput_of(&options->plan, trial)) return false;
-  if (!trial->stopped_early) return trial->verdict == BF_FITS || trial->verdict == BF_OOM;
+  if (trial->verdict != BF_FITS && trial->verdict != BF_OOM) return false;
+  if (!bf_ending_is_early_fit(trial->ending)) return true;
   if (options->plan.strategy == BF_STRATEGY_HALVE) return false;
-  if (trial->brief) return wanted_ms;
-  return entry->report.ending == BF_MATCHED || (wanted_ms && wanted_ms <= entry->patience_ms);
+  if (trial->ending == BF_STEADY) return wanted_ms;
+  return entry->report.trial.ending == BF_MATCHED || (wanted_ms && wanted_ms <= entry->patience_ms);
 }
 
 /* `place` lacks its combination, which the line gives. */
@@ -186,7 +187,7 @@ bool bf_journal_add(const bf_journal *journal, bf_history_entry *entry, bf_error
       {"confirming", json_boolean(trial->confirming)},
       {"timed", json_boolean(trial->timed)},
       {"probe", json_boolean(trial->configuration->is_probe)},
-      {"patience_ms", json_integer(trial->stopped_early ? entry->patience_ms : 0)},
+      {"patience_ms", json_integer(bf_ending_is_early_fit(trial->ending) ? entry->patience_ms : 0)},
       {"search", json_incref(journal->search)},
   };
   json_t *line = bf_json_object(members, BF_COUNT(members));

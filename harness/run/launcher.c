@@ -10,6 +10,7 @@
 #include "../report/json/report.h"
 #include "../runner/environment.h"
 #include "batchfit/base/text.h"
+#include "batchfit/judge/judge.h"
 
 #define POLL_MS 500
 
@@ -76,12 +77,14 @@ static size_t merge_reports(const char *reports, bf_report *whole) {
     json_auto_t *json = json_load_file(path, 0, NULL);
     if (!bf_report_from_json(json, &part)) {
       memset(&part, 0, sizeof part);
-      bf_report_set_verdict(&part, &(bf_evidence){.ending = BF_LOST}, &(bf_rules){0});
+      part.trial.ending = BF_LOST;
+      bf_judge_alone(&part.trial);
     }
     if (count++)
       bf_report_merge(whole, &part);
     else
       *whole = part;
+    bf_judge_alone(&whole->trial);
   }
   if (folder) closedir(folder);
   return count;
@@ -95,7 +98,9 @@ static bool some_node_is_oom(void *reports) {
   if (seen_ms) return now_ms - seen_ms >= 2 * POLL_MS; /* most launchers end by themselves meanwhile */
   if (now_ms < next_poll_ms) return false;
   next_poll_ms = now_ms + POLL_MS;
-  if (merge_reports(reports, &so_far) && so_far.trial.verdict == BF_OOM) seen_ms = now_ms;
+  if (merge_reports(reports, &so_far) && so_far.trial.verdict == BF_OOM &&
+      so_far.trial.finding != BF_FINDING_SHRANK)
+    seen_ms = now_ms;
   return false;
 }
 
@@ -113,19 +118,21 @@ void bf_launcher_run_trial(char *const launcher[], const bf_options *options, co
                           .should_cancel = some_node_is_oom,
                           .context = (void *)reports};
   bf_run_trial(&launch, shared);
-  if (own->ending == BF_NOT_STARTED) return;
+  if (own->trial.ending == BF_NOT_STARTED) return;
 
   /* `own` says how the launcher itself ended. The nodes' report replaces it, unless it knows more. */
-  bool reported = merge_reports(reports, &nodes), failed = own->exit_code || own->signal;
+  bf_judge_alone(&own->trial);
+  bool reported = merge_reports(reports, &nodes), failed = own->trial.exit_code || own->trial.signal;
   bf_verdict verdict = reported ? nodes.trial.verdict : BF_INCONCLUSIVE;
   bool killed_for_memory = own->trial.limit == BF_LIMIT_HOST && verdict == BF_INCONCLUSIVE;
-  bool some_node_is_missing = !reported || (failed && verdict == BF_FITS && !nodes.trial.stopped_early);
-  if (killed_for_memory || (own->ending == BF_CANCELLED && verdict != BF_OOM)) return;
+  bool some_node_is_missing = !reported || (failed && verdict == BF_FITS && nodes.trial.ending == BF_EXITED);
+  if (killed_for_memory || (own->trial.ending == BF_CANCELLED && verdict != BF_OOM)) return;
   if (!some_node_is_missing) {
     if (!nodes.tail.count) nodes.tail = own->tail;
+    nodes.trial.last_lines = bf_report_last_lines(&nodes);
     *own = nodes;
   } else if (failed) {
-    bf_report_set_verdict(own, &(bf_evidence){.ending = BF_LOST}, &spec->rules);
+    own->trial.ending = BF_LOST;
   } else {
     bf_fail(
         &own->error,

@@ -5,7 +5,6 @@
 
 #include "../devices/devices.h"
 #include "../system/terminal.h"
-#include "batchfit/search/comparison.h"
 #include "batchfit/search/throughput.h"
 
 static size_t count_trials(const bf_session *session) {
@@ -115,8 +114,8 @@ void bf_progress_trial_ended(const bf_session *session) {
   if (throughput) bf_print(BF_PLAIN, "  throughput %s", bf_format_throughput(throughput).text);
   if (trial->configuration->is_probe)
     bf_print(BF_FAINT, "  a probe, under %s", bf_format_bytes(trial->device.budget_bytes).text);
-  if (trial->verdict == BF_INCONCLUSIVE || trial->stopped_early || trial->revision)
-    bf_print(BF_FAINT, "  %s", bf_history_reason(history, history->count - 1));
+  if (trial->verdict == BF_INCONCLUSIVE || trial->stopped_early || trial->finding)
+    bf_print(BF_FAINT, "  %s", trial->reason);
   bf_end_line();
 }
 

@@ -119,7 +119,7 @@ static bool check_report(bf_session *session, bf_running_trial *trial, bf_error 
   trial->decision.configuration =
       bf_session_configuration_had(session, trial->decision.configuration, report);
   uint64_t asked = trial->decision.configuration->budget_bytes, had = report->trial.device.budget_bytes;
-  if (report->ending == BF_NOT_STARTED) return bf_fail(error, "%s", report->error.message);
+  if (report->trial.ending == BF_NOT_STARTED) return bf_fail(error, "%s", report->error.message);
   if (report->trial.verdict == BF_FITS && !report->measured &&
       !bf_options_allow_uncapped(&trial->invocation->options) &&
       !bf_uncapped_backend(&session->limits, &session->devices))
@@ -146,7 +146,7 @@ static void show_new_error(const bf_session *session, const char *line) {
   bf_detail("", "%s", shown);
 }
 
-/* Adds a finished trial to the history, reviews the history, and tells the user and the journal. */
+/* Adds a finished trial to the history, judges the history, and tells the user and the journal. */
 static bool record_trial(bf_session *session, bf_running_trial *trial, bf_error *error) {
   const bf_configuration *configuration = trial->decision.configuration;
   const bf_rules *rules = &trial->spec.rules;
@@ -156,7 +156,7 @@ static bool record_trial(bf_session *session, bf_running_trial *trial, bf_error 
   report->trial.confirming = trial->decision.confirming;
   report->trial.timed = trial->decision.timed;
   const char *error_line = bf_error_line(&report->tail);
-  report->trial.error_digest = bf_error_digest(error_line, report->exit_code, report->signal);
+  report->trial.error_digest = bf_error_digest(error_line, report->trial.exit_code, report->trial.signal);
   /* The journal finds the configuration again by this figure, even if the trial never reached the device. */
   if (configuration->budget_bytes) report->trial.device.budget_bytes = configuration->budget_bytes;
 
@@ -165,7 +165,7 @@ static bool record_trial(bf_session *session, bf_running_trial *trial, bf_error 
       &(bf_history_entry){.card = session->limits.card,
                           .patience_ms = rules->confirm_ms ? rules->confirm_ms : rules->settle_ms,
                           .report = *report});
-  if (report->trial.verdict == BF_FITS) {
+  if (bf_trial_ended_well(&report->trial) || report->trial.verdict == BF_FITS) {
     entry->output = trial->output;
     trial->output = NULL;
   }

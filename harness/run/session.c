@@ -116,12 +116,12 @@ static void lower_budget_to_device(bf_session *session) {
 }
 
 void bf_session_update(bf_session *session) {
-  bf_history_review(session->history, &session->plan);
+  bf_history_judge(session->history, &session->plan);
   adopt_first_trial_devices(session);
   adopt_first_trial_budget(session);
   if (session->devices.count) lower_budget_to_device(session);
   while (bf_search_raise_max(&session->plan, session->history->trials, session->history->count))
-    bf_history_review(session->history, &session->plan);
+    bf_history_judge(session->history, &session->plan);
 }
 
 /* The default budget is charged for whatever appears on the device during a trial, so each trial needs a

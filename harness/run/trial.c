@@ -15,6 +15,7 @@
 #include "../system/terminal.h"
 #include "batchfit/base/text.h"
 #include "batchfit/command/trackers.h"
+#include "batchfit/judge/judge.h"
 #include "launcher.h"
 
 /* What a supervisor creates for its trial, and removes afterwards. */
@@ -96,6 +97,7 @@ static void supervise(void *context, bf_supervisor_shared *shared) {
 
   bf_trial_view_close(&files.view, bf_command_has_failed(report));
   for (char **path = files.templates; *path; path++) unlink(*path);
+  bf_judge_alone(&report->trial);
   if (is_real_job(trial) && report->trial.verdict != BF_OOM && rmdir(trial_dir) && errno == ENOTEMPTY)
     bf_say("the files of the run at %" PRId64 " are kept in %s", trial->decision.value, trial_dir);
   else

@@ -6,7 +6,7 @@
 
 #include "../devices/devices.h"
 #include "../report/caveats.h"
-#include "batchfit/search/block_sizes.h"
+#include "batchfit/judge/work.h"
 
 static void warn_about_parameters(bf_result *result, const bf_session *session) {
   const bf_model *model = &result->model;
@@ -34,14 +34,16 @@ static void warn_about_evidence(bf_result *result, const bf_session *session) {
                  uncapped ? uncapped : "the cap", uncapped ? "has no cap" : "saw no allocation");
   else if (fit && !fit->device_count && bf_limits_given(&session->limits))
     bf_notes_add(warnings, "the cap saw no use of a GPU, so only host memory was measured");
-  if (fit && fit->trial.work.unmet_refusals)
+  if (fit && fit->trial.observed.failed)
+    bf_notes_add(warnings, "the observer inside PyTorch failed, so this rests on the cap alone");
+  if (fit && bf_trial_went_without(&fit->trial))
     bf_notes_add(
         warnings,
         "it fitted only after refusals, and went on without that memory, as a probe for a workspace does; if the command may have skipped or shrunk a batch instead, --strict counts them as failures");
   else if (fit && fit->trial.device.refusals + fit->trial.host.refusals)
     bf_notes_add(
         warnings,
-        "it fitted only after refusals, each granted once an allocator had emptied its cache, which can be slow; --strict counts them as failures");
+        "it fitted only after refusals, which an allocator met by emptying its cache, or a library by a smaller workspace; that can be slow; --strict counts them as failures");
   if (fit && fit->trial.stopped_early && !fit->trial.confirming)
     bf_notes_add(
         warnings,
@@ -93,9 +95,10 @@ static void warn_about_other_trials(bf_result *result, const bf_session *session
   for (const bf_trial *trial = history->trials; trial < history->trials + history->count; trial++) {
     if (history->entries[trial - history->trials]->card != session->limits.card) continue;
     bool fits = trial->verdict == BF_FITS,
-         failed = trial->verdict == BF_ERROR || trial->revision == BF_REVISED_CHANCE;
+         failed = trial->verdict == BF_ERROR || trial->finding == BF_FINDING_CHANCE;
     has_fitted |= fits;
-    adapts |= fits && trial->value < fit->value && bf_withheld_a_layer(fit, trial);
+    adapts |= fits && trial->value < fit->value && bf_withheld_bytes(fit, trial) &&
+              !bf_observed_saw_work(&fit->observed);
     has_smaller_fit |= fits && trial->value < fit->value;
     peaks_differ |= fits && trial->device.peak_bytes != fit->device.peak_bytes;
     if (failed && bf_history_find_fit(history, trial->configuration, trial->value))

@@ -3,7 +3,9 @@
 #include <jansson.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
+#include "batchfit/base/digest.h"
 #include "batchfit/base/text.h"
 
 bool bf_trial_channel_open(bf_trial_channel *channel) {
@@ -40,9 +42,43 @@ static void read_guess(const json_t *line, bf_report *report) {
   bf_simulation_add_guess(&report->simulation, &guess);
 }
 
+/* The counts are cumulative for each process, so the highest are the latest of the busiest. */
+static void keep_highest(uint64_t *count, const json_t *number) {
+  if (json_integer_value(number) > 0) *count = MAX(*count, (uint64_t)json_integer_value(number));
+}
+
+#define READ_COUNT(name) keep_highest(&observed->name, json_object_get(line, #name));
+static void read_progress(const json_t *line, bf_observed *observed) { BF_OBSERVED_COUNTS(READ_COUNT) }
+
+/* From "Tried to allocate 2.00 GiB", or 0. */
+static uint64_t asked_bytes_in(const char *message) {
+  static const char lead[] = "Tried to allocate ", units[] = "bKMG";
+  const char *amount = strstr(message, lead);
+  char *end = NULL;
+  double number = amount ? strtod(amount + strlen(lead), &end) : 0;
+  const char *unit = number > 0 && number < UINT32_MAX && *end && end[1] ? strchr(units, end[1]) : NULL;
+  return unit ? (uint64_t)(number * (double)(UINT64_C(1) << 10 * (unit - units))) : 0;
+}
+
+/* The file's folder is no part of the place, since it may be one of the trial's own. */
+static void read_error(const json_t *line, bf_report *report) {
+  report->python = place_in(line);
+  char *place BF_FREED =
+      bf_text_format("%s:%d %s", basename(report->python.file), report->python.line, text_at(line, "inside"));
+  bf_digest digest = {0};
+  bf_digest_add(&digest, place, strlen(place));
+  bf_observed_add_error(&report->trial.observed,
+                        (bf_observed_error){digest.hash, asked_bytes_in(text_at(line, "message"))});
+}
+
 static void read_line(const json_t *line, bf_report *report) {
   const char *kind = text_at(line, "kind");
   bf_simulation *simulation = &report->simulation;
+  bf_observed *observed = &report->trial.observed;
+  observed->loaded |= !strcmp(kind, "observer");
+  observed->failed |= !strcmp(kind, "failure") && strstr(text_at(line, "part"), "batchfit.observer");
+  if (!strcmp(kind, "progress")) read_progress(line, observed);
+  if (!strcmp(kind, "oom")) read_error(line, report);
   if (!strcmp(kind, "gap")) read_gap(line, report);
   if (!strcmp(kind, "guess")) read_guess(line, report);
   simulation->standing_gaps += !strcmp(kind, "gap_stands") - !strcmp(kind, "gap_passed");

@@ -10,9 +10,7 @@
 
 #include "../devices/devices.h"
 #include "batchfit/base/text.h"
-
-/* Above this share of the budget, a vague error such as "cuDNN failed" is probably for lack of memory. */
-#define NEARLY_FULL_PERCENT 97
+#include "batchfit/ledger/liveness.h"
 
 bool bf_meter_open(bf_meter *meter, const bf_limits *limits, const bf_devices *devices, uint64_t budget_bytes,
                    bf_error *error) {
@@ -62,21 +60,24 @@ bf_sample bf_meter_sample(bf_meter *meter, int64_t ms, bool is_last, bf_report *
         ledger->accounts[i].largest_block_bytes > ledger->accounts[i].policy.budget_bytes / 2;
     report->trial.device.peak_bytes = MAX(report->trial.device.peak_bytes, bytes);
   }
-  if (sample.preallocated) sample.kernel_kinds = bf_work_of_trial(&ledger->work).kernels;
+  sample.kernel_kinds = bf_work_of_trial(&ledger->work).kernels;
   if (ledger->default_policy.budget_bytes) bf_timeline_add(&report->device_timeline, ms, fullest);
   if (ledger->accounts[BF_HOST_ACCOUNT].policy.budget_bytes)
     bf_timeline_add(&report->host_timeline, ms, sample_account(meter, BF_HOST_ACCOUNT, &sample));
   for (uint32_t i = 0; i < bf_ledger_process_count(ledger); i++) {
     sample.launches += ledger->processes[i].launches;
     sample.may_hang |= ledger->processes[i].refused_threads > 0;
-    sample.refusal_stands |= bf_ledger_refusal_state(&ledger->processes[i]) == BF_REFUSAL_STANDS;
+    if (bf_ledger_refusal_state(&ledger->processes[i]) != BF_REFUSAL_STANDS) continue;
+    sample.refusal_stands = true;
+    sample.waits_for_device |=
+        ledger->processes[i].waiting_threads && bf_liveness_is_alive(meter->fd, ledger->processes[i].ticket);
   }
   const bf_step_tracker *tracker =
       bf_launch_reader_sample(&meter->launch_reader, ledger, meter->fd, ms, is_last);
   if (!tracker) return sample;
   report->trial.steps = sample.steps = tracker->steps;
   sample.step_launches = tracker->total;
-  meter->phases = tracker->phases;
+  meter->tracker = tracker;
   return sample;
 }
 
@@ -158,8 +159,22 @@ static void read_failure(const bf_ledger *ledger, const bf_devices *devices, con
   if (!host) BF_COPY(failure->device, bf_format_uuid(devices, ledger->accounts[refusal->account].uuid).text);
 }
 
-bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_report *report,
-                   bf_evidence *evidence) {
+/* Only the observer, or else the kernels, show where the weights end. */
+static bf_breakdown breakdown_of(const bf_meter *meter, const bf_devices *devices, const bf_trial *trial) {
+  const bf_usage *device = &trial->device;
+  if (!meter->tracker) return (bf_breakdown){0};
+  const bf_phases *phases = &meter->tracker->phases;
+  bf_breakdown observed =
+      bf_breakdown_observed(&trial->observed, phases, device->peak_bytes, device->context_bytes);
+  if (observed.known || !trial->work.kernels || !bf_main_backend(devices)->table->names_kernels)
+    return observed;
+  return bf_breakdown_of(&trial->trace, &meter->tracker->steps, phases, device->peak_bytes,
+                         device->context_bytes);
+}
+
+bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_report *report) {
+  bf_trial *trial = &report->trial;
+  bf_evidence *evidence = &trial->evidence;
   const bf_ledger *ledger = meter->ledger;
   char node[sizeof report->failure.node] = "";
   gethostname(node, sizeof node - 1);
@@ -177,18 +192,13 @@ bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_report *
   if (refused) {
     read_failure(ledger, devices, refused, &report->failure);
     BF_COPY(report->failure.node, node);
-    evidence->refused = report->failure.memory;
-    evidence->refusal_stands = bf_ledger_refusal_state(refused) == BF_REFUSAL_STANDS;
-    evidence->refusal_ignored = bf_ledger_refusal_state(refused) == BF_REFUSAL_IGNORED;
+    evidence->refusal = bf_ledger_refusal_state(refused);
+    evidence->refused_on_host = report->failure.memory == BF_LIMIT_HOST;
   }
-  const bf_usage *device = &report->trial.device;
-  /* Only the kernels show where the weights end. */
-  if (report->trial.work.kernels && bf_main_backend(devices)->table->names_kernels)
-    report->trial.breakdown = bf_breakdown_of(&report->trial.trace, &report->trial.steps, &meter->phases,
-                                              device->peak_bytes, device->context_bytes);
-  evidence->unmet_refusal = report->trial.work.unmet_refusals;
-  evidence->nearly_full =
-      device->peak_bytes + report->devices->overhead_bytes > device->budget_bytes / 100 * NEARLY_FULL_PERCENT;
+  trial->breakdown = breakdown_of(meter, devices, trial);
+  trial->blocks = bf_sizes_of_blocks(&trial->trace, &trial->work);
+  if (meter->tracker) trial->grids = bf_sizes_of_grids(meter->tracker, &trial->work);
+  evidence->overhead_bytes = report->devices->overhead_bytes;
   evidence->too_many_processes = ledger->rejected_processes;
   evidence->device_user_exit_code = (int)(ledger->last_exit_code & UINT8_MAX);
   evidence->device_user_failed = ledger->clean_exits < ledger->device_users;

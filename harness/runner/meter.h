@@ -10,7 +10,7 @@ typedef struct {
   int fd;
   bf_ledger *ledger;
   bf_launch_reader launch_reader;
-  bf_phases phases; /* at the last sample */
+  const bf_step_tracker *tracker; /* at the last sample, or NULL */
 } bf_meter;
 
 /* `budget_bytes` applies to every main device. Any other budget is worked out from `limits`. */
@@ -29,7 +29,6 @@ bf_sample bf_meter_sample(bf_meter *meter, int64_t ms, bool is_last, bf_report *
 void bf_meter_read_peak_stacks(const bf_meter *meter, const bf_devices *devices, const bf_report *report,
                                bf_raw_stacks *stacks);
 
-/* Fills in the parts of `report` and `evidence` that the ledger knows. Returns whether the driver refused a
+/* Fills in the parts of `report` that the ledger knows. Returns whether the driver refused a
  * request for which the budget had room. */
-bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_report *report,
-                   bf_evidence *evidence);
+bool bf_meter_read(const bf_meter *meter, const bf_devices *devices, bf_report *report);

@@ -1,6 +1,5 @@
 #include "neighbours.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -16,23 +15,18 @@ static uint64_t taken_meanwhile_bytes(const bf_trial_spec *spec, const bf_device
   return taken_bytes > (before->is_in_use ? BF_DRIFT_MARGIN_BYTES : BF_NOISE_BYTES) ? taken_bytes : 0;
 }
 
-void bf_neighbours_review(const bf_trial_spec *spec, bool driver_refused, bf_report *report) {
-  const bf_trial *trial = &report->trial;
-  bool is_clean_fit = trial->verdict == BF_FITS && !trial->work.unmet_refusals;
-  if (is_clean_fit || !trial->device.refusals || report->ending == BF_CANCELLED) return;
+void bf_neighbours_measure(const bf_trial_spec *spec, bool driver_refused, bf_report *report) {
+  bf_trial *trial = &report->trial;
+  bool got_all = bf_trial_ended_well(trial) && !trial->work.unmet_refusals && !trial->evidence.strict;
+  if (got_all || !trial->device.refusals || trial->ending == BF_CANCELLED) return;
 
   bool budget_given = bf_limits_given(&spec->limits);
   if (budget_given && !driver_refused) return;
   const bf_device *before = bf_devices_with_uuid_text(spec->devices, report->failure.device);
   bool is_measurable = before && !before->os_manages_memory;
   bool was_short = is_measurable && before->free_bytes + BF_NOISE_BYTES < trial->device.budget_bytes;
-  bool lacked_budget = budget_given ? !spec->is_probe : driver_refused && was_short;
+  trial->evidence.device_lacked_budget = budget_given ? !spec->is_probe : driver_refused && was_short;
   /* The default budget pays for all that appears on the device, so a neighbour can make the cap refuse. */
-  uint64_t taken_bytes = is_measurable && !lacked_budget ? taken_meanwhile_bytes(spec, before) : 0;
-  if (!lacked_budget && !taken_bytes) return;
-  bf_evidence evidence = {.ending = report->ending, .budget_unavailable = true};
-  bf_report_set_verdict(report, &evidence, &spec->rules);
-  if (taken_bytes)
-    snprintf(report->reason, sizeof report->reason, "ran out while other programs took %s of the card",
-             bf_format_bytes(taken_bytes).text);
+  if (is_measurable && !trial->evidence.device_lacked_budget)
+    trial->evidence.neighbours_bytes = taken_meanwhile_bytes(spec, before);
 }

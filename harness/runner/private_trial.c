@@ -87,7 +87,8 @@ static void explain_failure(const confined_trial *trial) {
 }
 
 bool bf_command_has_failed(const bf_report *report) {
-  return report->ending == BF_LOST || (report->ending == BF_EXITED && (report->exit_code || report->signal));
+  return report->trial.ending == BF_LOST ||
+         (report->trial.ending == BF_EXITED && (report->trial.exit_code || report->trial.signal));
 }
 
 void bf_run_trial_in_view(bf_trial_spec *spec, bf_supervisor_shared *shared) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +32,7 @@ typedef struct {
   bf_meter meter;
   bf_streams streams;
   bf_watch watch;
+  bf_ending ending; /* the record says BF_LOST until it is complete */
   int signals_fd;
   bf_trial_channel channel;
   pid_t command; /* 0 once it has ended */
@@ -52,8 +54,8 @@ bf_trial_spec bf_trial_spec_of(const bf_options *options, const bf_devices *devi
                          .metric_regex = options->metric_regex,
                          .linger_ms = LINGER_MS,
                          .input_fd = -1,
-                         .output = {-1, true},
-                         .errors = {-1, true},
+                         .output = {-1, .read = true},
+                         .errors = {-1, .read = true},
                          .echo = options->verbose};
 }
 
@@ -99,8 +101,8 @@ static bool reap_children(runner_state *runner) {
   while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
     if (child != runner->command) continue;
     runner->command = 0;
-    runner->shared->report.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-    runner->shared->report.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    runner->shared->report.trial.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    runner->shared->report.trial.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   }
   return child == 0;
 }
@@ -140,6 +142,20 @@ static void relay_admission(runner_state *runner, bool is_over) {
   shared->device_processes = ledger->device_users;
 }
 
+/* What the observer saw replaces what the kernels' names suggest. A program that trains on the CPU launches
+ * no kernels, so its passes stand for them. */
+static void add_observed(bf_sample *sample, bf_trial *trial) {
+  const bf_observed *observed = &trial->observed;
+  sample->observed = *observed;
+  if (!bf_observed_saw_work(observed)) return;
+  trial->steps.backward_seen = observed->backwards;
+  trial->steps.optimizer_seen = observed->optimizer_steps;
+  trial->steps.awaits_second_backward = false;
+  if (observed->backwards) trial->steps.count = MAX(trial->steps.count, observed->backwards);
+  sample->steps = trial->steps;
+  if (!sample->launches) sample->launches = observed->backwards;
+}
+
 static bf_ending take_sample(runner_state *runner, bool is_last) {
   bf_report *report = &runner->shared->report;
   int64_t ms = bf_trial_clock_read(&runner->clock);
@@ -150,6 +166,7 @@ static bf_ending take_sample(runner_state *runner, bool is_last) {
   sample.metric_matches = runner->streams.transcript.metric.metric.matches;
   bf_cause_note_launches(&runner->streams.transcript.cause, sample.launches, ms);
   bf_trial_channel_read(&runner->channel, report);
+  add_observed(&sample, &report->trial);
   sample.may_hang = may_hang(runner, &sample) || report->simulation.standing_gaps > 0;
   if (runner->spec->needs_admission)
     runner->shared->is_idle = sample.launches == runner->watch.last.launches && !is_computing(runner, ms);
@@ -213,25 +230,34 @@ static void end_descendants(runner_state *runner) {
     bf_descendants_signal(SIGKILL);
 }
 
-static void read_transcript(runner_state *runner, bf_evidence *evidence) {
+static void read_transcript(runner_state *runner) {
   const bf_transcript *transcript = &runner->streams.transcript;
+  bf_report *report = &runner->shared->report;
+  bf_trial *trial = &report->trial;
   /* If the command exited by itself, wait for a slow reader of its output, as the command would have done. */
-  bf_streams_drain(&runner->streams, evidence->ending == BF_EXITED ? -1 : 0);
-  evidence->message_kinds = transcript->message_kinds;
-  evidence->final_messages = bf_cause_final_messages(&transcript->cause);
-  runner->shared->report.trial.work.logged_oom = transcript->cause.messages;
-  runner->shared->report.trial.work.message_digests = transcript->cause.digests;
-  runner->shared->report.trial.work.logged_skip = transcript->message_kinds & BF_MESSAGE_SKIPPED;
-  runner->shared->report.trial.metric = bf_metric_of(&transcript->metric);
-  bf_transcript_tail(transcript, &runner->shared->report.tail);
-  runner->shared->report.python = transcript->cause.python;
+  bf_streams_drain(&runner->streams, runner->ending == BF_EXITED ? -1 : 0);
+  unsigned kinds = transcript->message_kinds;
+  trial->evidence.messages = bf_cause_final_messages(&transcript->cause);
+  trial->evidence.library_error = kinds & BF_MESSAGE_LIBRARY_ERROR;
+  trial->evidence.launcher_saw_kill = kinds & BF_MESSAGE_KILLED;
+  trial->evidence.matched_oom_regex = kinds & BF_MESSAGE_OOM_REGEX;
+  trial->evidence.matched_success_regex = kinds & BF_MESSAGE_SUCCESS_REGEX && !runner->spec->rules.confirm_ms;
+  trial->work.logged_oom = transcript->cause.messages;
+  trial->work.message_digests = transcript->cause.digests;
+  trial->work.logged_skip = kinds & BF_MESSAGE_SKIPPED;
+  trial->metric = bf_metric_of(&transcript->metric);
+  bf_transcript_tail(transcript, &report->tail);
+  report->python = transcript->cause.python.line ? transcript->cause.python : report->python;
+  trial->last_lines = bf_report_last_lines(report);
 }
 
-/* Ends the trial's processes, and turns everything that was observed into a verdict. */
+/* Ends the trial's processes, and completes its record. */
 static void finish_trial(runner_state *runner, bf_ending ending, long kills_before) {
   const bf_trial_spec *spec = runner->spec;
   bf_report *report = &runner->shared->report;
-  bf_evidence evidence = {.ending = ending, .delay = runner->watch.delay};
+  bf_evidence *evidence = &report->trial.evidence;
+  runner->ending = ending;
+  evidence->delay = runner->watch.delay;
 
   /* Collect the evidence before stopping the processes: what they do after SIGTERM proves nothing. */
   take_sample(runner, true);
@@ -239,33 +265,33 @@ static void finish_trial(runner_state *runner, bf_ending ending, long kills_befo
   report->trial.seconds = (double)runner->clock.elapsed_ms / 1000;
   report->growing = bf_watch_saw_growth(&runner->watch);
   /* A worker that outlives the command may still run out of memory, or print, so give it a moment first. */
-  if (evidence.ending == BF_EXITED) wait_for_descendants(runner, spec->linger_ms);
-  bool driver_refused =
-      runner->meter.ledger && bf_meter_read(&runner->meter, spec->devices, report, &evidence);
+  if (ending == BF_EXITED) wait_for_descendants(runner, spec->linger_ms);
+  bf_trial_channel_read(&runner->channel, report);
+  add_observed(&(bf_sample){0}, &report->trial);
+  bool driver_refused = runner->meter.ledger && bf_meter_read(&runner->meter, spec->devices, report);
   runner->shared->device_was_short =
       driver_refused || (runner->meter.ledger && runner->meter.ledger->query_was_short);
   if (runner->meter.ledger && spec->keeps_peak_stacks)
     bf_meter_read_peak_stacks(&runner->meter, spec->devices, report, &runner->shared->peak_stacks);
-  if (evidence.ending != BF_EXITED) read_transcript(runner, &evidence);
-  bf_trial_channel_read(&runner->channel, report);
+  if (ending != BF_EXITED) read_transcript(runner);
   report->simulation.world_size = spec->limits.world.size;
   relay_admission(runner, true);
   end_descendants(runner);
-  if (evidence.ending == BF_EXITED) read_transcript(runner, &evidence);
+  if (ending == BF_EXITED) read_transcript(runner);
   bf_streams_drain(&runner->streams, 0); /* pass on the rest of the output */
 
   report->measured &= !bf_only_wrapper_was_capped(report);
   report->escaped_bytes = bf_escaped_bytes(report);
-  evidence.exit_code = report->exit_code;
-  evidence.signal = report->signal;
-  evidence.kernel_killed = (report->exit_code || report->signal) && bf_kernel_kills() > kills_before;
-  evidence.host_only = report->trial.host.budget_bytes && !report->device_count;
-  evidence.simulator_gap = *report->gaps;
-  evidence.gap_stands = report->simulation.standing_gaps > 0;
-  evidence.under_slurm =
+  evidence->strict = spec->rules.strict;
+  evidence->any_failure = spec->rules.any_failure;
+  evidence->kernel_killed =
+      (report->trial.exit_code || report->trial.signal) && bf_kernel_kills() > kills_before;
+  evidence->met_gap = *report->gaps;
+  evidence->gap_stands = report->simulation.standing_gaps > 0;
+  evidence->under_slurm =
       !spec->devices || getenv("SLURM_JOB_ID") || !strcmp(basename(spec->command[0]), "srun");
-  bf_report_set_verdict(report, &evidence, &spec->rules);
-  bf_neighbours_review(spec, driver_refused, report);
+  report->trial.ending = ending;
+  bf_neighbours_measure(spec, driver_refused, report);
   if (runner->streams.output_errno) {
     bf_fail(&report->error, "cannot write the command's output%s: %s",
             spec->output_place ? spec->output_place : "", strerror(runner->streams.output_errno));

@@ -1,5 +1,5 @@
-/* Runs one trial: starts the command under the cap, watches it, ends every process that it started, and gives
- * it a verdict. All three commands run their trials through here, inside a supervisor. */
+/* Runs one trial: starts the command under the cap, watches it, ends its processes, and writes its record.
+ * All three commands run their trials through here, inside a supervisor. */
 #pragma once
 
 #include "../options/options.h"

@@ -18,7 +18,7 @@ static bool same_file(int one, int other) {
 
 bool bf_streams_open(bf_streams *streams, bf_route output, bf_route errors) {
   bool shared = errors.read && same_file(output.fd, errors.fd);
-  const bf_route routes[] = {{output.fd, output.read || shared}, errors};
+  const bf_route routes[] = {{output.fd, output.read || shared, output.is_data}, errors};
   for (int i = 0; i < 2; i++) {
     int ends[2] = {-1, routes[i].fd};
     if (i && shared)
@@ -27,6 +27,7 @@ bool bf_streams_open(bf_streams *streams, bf_route output, bf_route errors) {
       return false;
     streams->each[i].pipe_fd = ends[0];
     streams->each[i].command_fd = ends[1];
+    streams->each[i].line.is_data = routes[i].is_data;
     streams->each[i].onward_fd = routes[i].fd;
   }
   return true;

@@ -8,6 +8,7 @@
 typedef struct {
   int fd;
   bool read;
+  bool is_data; /* see bf_line_buffer */
 } bf_route;
 
 typedef struct {

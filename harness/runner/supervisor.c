@@ -11,6 +11,7 @@
 
 #include "../system/folders.h"
 #include "batchfit/base/text.h"
+#include "batchfit/judge/judge.h"
 #include "descendants.h"
 
 #define ORPHAN_POLL_MS 10
@@ -73,8 +74,7 @@ void bf_supervisor_start(bf_supervisor *supervisor, bool foreground, bf_supervis
       mmap(NULL, sizeof *supervisor->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (supervisor->shared == MAP_FAILED) abort();
   bf_report *report = &supervisor->shared->report;
-  /* This verdict remains if the supervisor is killed before it writes its own. */
-  bf_report_set_verdict(report, &(bf_evidence){.ending = BF_LOST}, &(bf_rules){0});
+  report->trial.ending = BF_LOST; /* remains if the supervisor is killed before its record is complete */
 
   pid_t parent = getpid();
   adopt_orphans();
@@ -95,6 +95,7 @@ void bf_supervisor_start(bf_supervisor *supervisor, bool foreground, bf_supervis
 
 bool bf_supervisor_done(bf_supervisor *supervisor) {
   collect(supervisor, WNOHANG);
+  if (!supervisor->pid) bf_judge_alone(&supervisor->shared->report.trial);
   return !supervisor->pid;
 }
 

@@ -63,6 +63,7 @@
   HOOK(cuLibraryLoadData, 12000) HOOK(cuLibraryLoadFromFile, 12000) \
   HOOK(cuLibraryGetModule, 12000) HOOK(cuLibraryGetGlobal, 12000) \
   HOOK(cuKernelGetFunction, 12000) HOOK(cuModuleGetFunction, 2000) HOOK(cuFuncLoad, 12040) \
+  HOOK(cuKernelSetAttribute, 12000) HOOK(cuKernelSetCacheConfig, 12000) \
   HOOK(cuGraphInstantiateWithFlags, 11040) HOOK(cuGraphInstantiate_v2, 11000) HOOK(cuGraphInstantiate, 10000) \
   HOOK(cuStreamCreate, 2000) HOOK(cuStreamCreateWithPriority, 5050) HOOK(cuEventCreate, 2000) \
   /* queries.c */ \

@@ -1,4 +1,5 @@
 /* Plain, pitched and managed blocks, and the freeing of any device pointer: cudaMalloc and cudaFree. */
+#include "../guest/launches.h"
 #include "batchfit/budget/cuda.h"
 #include "contexts.h"
 #include "devices.h"
@@ -61,6 +62,7 @@ PITCHED_HOOK(cuMemAllocPitch, CUdeviceptr_v1, unsigned, cuMemFree)
 /* Each freeing function accepts both a plain block and a block from a pool. */
 #define FREE_HOOK(symbol, parameters, arguments, is_immediate)                                               \
   BF_HOOK(symbol, parameters, arguments) {                                                                   \
+    BF_MAY_WAIT_FOR_DEVICE;                                                                                  \
     bf_block block;                                                                                          \
     bool is_plain = bf_blocks_begin_free(&block, BF_BY_ADDRESS, pointer);                                    \
     bf_pool *pool = is_plain ? NULL : bf_pool_begin_free(pointer);                                           \

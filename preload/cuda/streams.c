@@ -109,13 +109,16 @@ BF_HOOK(cuMemAllocFromPoolAsync_ptsz,
   return allocate(&(request){pointer, size, pool, stream, .names_pool = true, .is_per_thread = true});
 }
 
-static CUresult after_wait(CUresult result) {
-  bf_launches_note_wait();
-  return bf_pools_refresh_after(result);
-}
+#define WAIT_HOOK(symbol, parameters, arguments)                                                             \
+  BF_HOOK(symbol, parameters, arguments) {                                                                   \
+    BF_MAY_WAIT_FOR_DEVICE;                                                                                  \
+    CUresult result = bf_real.symbol arguments;                                                              \
+    bf_launches_note_wait();                                                                                 \
+    return bf_pools_refresh_after(result);                                                                   \
+  }
 
-BF_HOOK_AFTER(cuStreamSynchronize, (CUstream stream), (stream), after_wait(result))
-BF_HOOK_AFTER(cuStreamSynchronize_ptsz, (CUstream stream), (stream), after_wait(result))
-BF_HOOK_AFTER(cuEventSynchronize, (CUevent event), (event), after_wait(result))
-BF_HOOK_AFTER(cuCtxSynchronize, (void), (), after_wait(result))
-BF_HOOK_AFTER(cuCtxSynchronize_v2, (CUcontext context), (context), after_wait(result))
+WAIT_HOOK(cuStreamSynchronize, (CUstream stream), (stream))
+WAIT_HOOK(cuStreamSynchronize_ptsz, (CUstream stream), (stream))
+WAIT_HOOK(cuEventSynchronize, (CUevent event), (event))
+WAIT_HOOK(cuCtxSynchronize, (void), ())
+WAIT_HOOK(cuCtxSynchronize_v2, (CUcontext context), (context))

@@ -21,6 +21,11 @@ UNSIZED_HOOK(cuLibraryGetGlobal, (CUdeviceptr * pointer, size_t *size, CUlibrary
 UNSIZED_HOOK(cuKernelGetFunction, (CUfunction * function, CUkernel kernel), (function, kernel))
 UNSIZED_HOOK(cuModuleGetFunction, (CUfunction * function, CUmodule module, const char *name),
              (function, module, name))
+UNSIZED_HOOK(cuKernelSetAttribute,
+             (CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice device),
+             (attribute, value, kernel, device))
+UNSIZED_HOOK(cuKernelSetCacheConfig, (CUkernel kernel, CUfunc_cache config, CUdevice device),
+             (kernel, config, device))
 UNSIZED_HOOK(cuFuncLoad, (CUfunction function), (function))
 
 UNSIZED_HOOK(cuGraphInstantiateWithFlags, (CUgraphExec * graph, CUgraph plan, unsigned long long flags),

@@ -2,6 +2,8 @@
  * takes no lock, so threads that launch at the same moment can overwrite each other's records. */
 #pragma once
 
+#include <stddef.h>
+
 #include "attach.h"
 
 #define BF_KERNELS (1U << BF_KERNEL_BITS)
@@ -51,6 +53,23 @@ static inline uint64_t bf_launches_add(bf_process *process, bf_launch launch) {
  * recorded work that is run again, and `blocks` is the size of a kernel's grid. */
 void bf_launches_count_kernel(const void *kernel, uint64_t blocks);
 void bf_launches_count_graph(const void *graph);
+
+/* Tells the harness, until the end of the scope, that a process which was refused is in a call that waits for
+ * the device. With a deep queue of kernels, an allocator that empties its cache would otherwise seem to hang.
+ */
+#define BF_MAY_WAIT_FOR_DEVICE                                                                               \
+  bf_process *waiting_process __attribute__((cleanup(bf_launches_end_waiting))) = bf_launches_begin_waiting()
+
+static inline bf_process *bf_launches_begin_waiting(void) {
+  bf_process *process = bf_attached.process;
+  if (!process || !atomic_load_explicit(&process->refused_threads, memory_order_relaxed)) return NULL;
+  process->waiting_threads++;
+  return process;
+}
+
+static inline void bf_launches_end_waiting(bf_process **process) {
+  if (*process) (*process)->waiting_threads--;
+}
 
 /* The program has waited for the device. That often ends a step. */
 void bf_launches_note_wait(void);

@@ -61,7 +61,7 @@ bf_process *bf_accounting_add_process(bf_ledger *ledger, uint32_t ticket) {
     return NULL;
   }
   process->was_refused = false;
-  process->refused_threads = 0;
+  process->refused_threads = process->waiting_threads = 0;
   process->used_device = false;
   bf_sites_forget_refusal(&ledger->sites, process->refusal.site);
   process->refusal = (bf_refusal){0};
@@ -172,7 +172,8 @@ void bf_accounting_refund(bf_ledger *ledger, bf_process *process, bf_charge char
   if (charge.purpose == BF_FOR_CONTEXT) note_context(ledger, process, charge, false);
   if (charge.purpose != BF_FOR_BLOCK) return;
   if (charge.site) bf_sites_refund(&ledger->sites, charge.site, charge.bytes);
-  if (charge.account != BF_HOST_ACCOUNT) bf_work_note_free(&process->work, get(&process->launches));
+  if (charge.account != BF_HOST_ACCOUNT)
+    bf_work_note_free(&process->work, get(&process->launches), charge.bytes);
   add_event(ledger, process, BF_EVENT_FREE, charge);
 }
 

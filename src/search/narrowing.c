@@ -1,7 +1,7 @@
 #include "batchfit/search/narrowing.h"
 
+#include "batchfit/judge/work.h"
 #include "batchfit/search/bisection.h"
-#include "batchfit/search/comparison.h"
 #include "batchfit/search/controls.h"
 #include "batchfit/search/diagnosis.h"
 #include "batchfit/search/proposal.h"
@@ -79,10 +79,17 @@ bool bf_answer_stopped_working(const bf_proof *proof) {
          (failure && failure->verdict == BF_NO_WORK && last > failure && last->verdict != BF_FITS);
 }
 
+/* An epoch has as many samples at any value, or half as many if its last batch is dropped. A job that resumes
+ * at step 1000 has fewer left the larger its batch is. */
+static bool samples_dwindled(const bf_trial *trial, const bf_trial *smaller) {
+  return !trial->stopped_early && 2 * (double)trial->launches * (double)trial->value <
+                                      (double)smaller->launches * (double)smaller->value;
+}
+
 static bool ran_out_of_steps(const bf_proof *proof) {
-  if (!proof->failure || proof->failure->revision != BF_REVISED_VANISHED) return false;
+  if (!proof->failure || proof->failure->finding != BF_FINDING_NO_STEP) return false;
   BF_EACH_OWN_TRIAL(proof) {
-    if (trial->verdict == BF_FITS && bf_samples_dwindled(proof->fit, trial)) return true;
+    if (trial->verdict == BF_FITS && samples_dwindled(proof->fit, trial)) return true;
   }
   return false;
 }
@@ -120,6 +127,8 @@ bf_decision bf_decide_conclusion(const bf_proof *proof, int kind) {
   if (!proof->fit) return bf_decide_end(proof, BF_DECISION_NOTHING_FITS, BF_UNPROVEN_NONE);
   if (bf_answer_stopped_working(proof)) return bf_decide_no_value(proof, BF_UNPROVEN_LEFTOVER);
   if (proof->fit->brief && !plan->confirm) return settle_answer(proof);
+  if (failure && failure->finding == BF_FINDING_DOUBTFUL)
+    return bf_decide_end(proof, BF_DECISION_UNPROVEN, BF_UNPROVEN_DOUBTFUL);
   if (ran_out_of_steps(proof)) return bf_decide_no_value(proof, BF_UNPROVEN_RESUMED);
   if (bf_proof_count(proof, answer, proof->confirming_only, BF_OOM))
     return bf_decide_end(proof, BF_DECISION_UNPROVEN, BF_UNPROVEN_CONTRADICTION);

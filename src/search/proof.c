@@ -1,7 +1,7 @@
 #include "batchfit/search/proof.h"
 
+#include "batchfit/judge/judge.h"
 #include "batchfit/search/bisection.h"
-#include "batchfit/search/review.h"
 
 #define FAILURE_TRIES 2
 

@@ -16,7 +16,7 @@ double bf_throughput_of(const bf_search_plan *plan, const bf_trial *trial) {
   if (plan->has_metric) return fmax(trial->metric.median, 0);
   bool is_long_enough =
       steps->count >= LEAST_STEPS && (double)steps->count * steps->seconds_each >= LEAST_SECONDS;
-  return is_long_enough ? (double)trial->value / steps->seconds_each : 0;
+  return is_long_enough ? bf_observed_samples_each(&trial->observed, trial->value) / steps->seconds_each : 0;
 }
 
 static bool is_timed_fit(const bf_proof *proof, const bf_trial *trial) {

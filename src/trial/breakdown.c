@@ -88,6 +88,31 @@ static void estimate_training(const bf_trace *trace, const bf_steps *steps, cons
   bytes[BF_SLACK] = slack_bytes(trace, steps, phases, bytes, trained);
 }
 
+/* Cuts the parts down until they add up to the peak. */
+static bf_breakdown within_peak(bf_breakdown breakdown, uint64_t peak_bytes) {
+  static const bf_part surest_first[] = {BF_CONTEXT, BF_WEIGHTS, BF_TRAINING_STATE, BF_SLACK, BF_ACTIVATIONS};
+  for (size_t i = 0; i < BF_PARTS; i++) {
+    uint64_t *bytes = &breakdown.bytes[surest_first[i]];
+    *bytes = MIN(*bytes, peak_bytes);
+    peak_bytes -= *bytes;
+  }
+  return breakdown;
+}
+
+bf_breakdown bf_breakdown_observed(const bf_observed *observed, const bf_phases *phases, uint64_t peak_bytes,
+                                   uint64_t context_bytes) {
+  if (!bf_observed_saw_work(observed) || !observed->weights_bytes) return (bf_breakdown){0};
+  bf_breakdown breakdown = {
+      true,
+      {[BF_CONTEXT] = context_bytes,
+       [BF_WEIGHTS] = observed->weights_bytes,
+       [BF_TRAINING_STATE] = observed->gradients_bytes + observed->optimizer_bytes,
+       [BF_ACTIVATIONS] = peak_bytes,
+       [BF_SLACK] = minus(observed->reserved_peak_bytes, observed->allocated_peak_bytes)},
+      phases->training_state_at_ms};
+  return within_peak(breakdown, peak_bytes);
+}
+
 bf_breakdown bf_breakdown_of(const bf_trace *trace, const bf_steps *steps, const bf_phases *phases,
                              uint64_t peak_bytes, uint64_t context_bytes) {
   if (!phases->known || !trace->count) return (bf_breakdown){0};
@@ -99,12 +124,6 @@ bf_breakdown bf_breakdown_of(const bf_trace *trace, const bf_steps *steps, const
   bytes[BF_WEIGHTS] =
       held_bytes(trace, 0, phases->first_step + 1, phases->first_step + steps->launches_each + 1);
   if (steps->backward_seen) estimate_training(trace, steps, phases, bytes);
-
-  static const bf_part surest_first[] = {BF_CONTEXT, BF_WEIGHTS, BF_TRAINING_STATE, BF_SLACK, BF_ACTIVATIONS};
   bytes[BF_ACTIVATIONS] = peak_bytes;
-  for (size_t i = 0; i < BF_PARTS; i++) {
-    bytes[surest_first[i]] = MIN(bytes[surest_first[i]], peak_bytes);
-    peak_bytes -= bytes[surest_first[i]];
-  }
-  return breakdown;
+  return within_peak(breakdown, peak_bytes);
 }

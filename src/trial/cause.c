@@ -161,7 +161,7 @@ static void read_exception(bf_cause *cause, bf_traceback *traceback, const char 
   if (is_program_fault) cause->raised = 0;
 }
 
-/* Two bits of a Bloom filter, by which the review tells whether two trials printed the same line. */
+/* Two bits of a Bloom filter, by which the judge tells whether two trials printed the same line. */
 static uint64_t digest_bits(const char *line) {
   uint32_t hash = 0;
   for (const char *c = line + strlen(line) - strnlen(line, DIGEST_CHARACTERS); *c; c++)
@@ -204,14 +204,21 @@ void bf_cause_note_launches(bf_cause *cause, uint64_t launches, int64_t ms) {
   cause->launches_noted = launches;
 }
 
+static bf_memory_named memory_named(unsigned kinds) {
+  if (kinds & BF_MESSAGE_DEVICE_OOM) return BF_NAMED_DEVICE;
+  if (kinds & BF_MESSAGE_SHARED_OOM) return BF_NAMED_SHARED;
+  if (kinds & BF_MESSAGE_HOST_OOM) return BF_NAMED_HOST;
+  return kinds ? BF_NAMED_UNSPECIFIED : BF_NAMED_NONE;
+}
+
 bf_final_messages bf_cause_final_messages(const bf_cause *cause) {
   /* A KeyError outweighs any log line, even a later one: a buffered log is flushed after the traceback. */
   unsigned logged = cause->program_error ? 0 : cause->logged;
   /* After a vaguer exception, believe only a framework's own message, which a wrapper may have logged. */
   if (cause->other_error) logged &= cause->known & BF_MESSAGE_DEVICE_OOM;
-  return (bf_final_messages){.fatal = cause->raised | logged,
-                             .uncaught = cause->uncaught,
-                             .known = cause->known,
+  return (bf_final_messages){.fatal = memory_named(cause->raised | logged),
+                             .uncaught = memory_named(cause->uncaught),
+                             .is_known = cause->known,
                              .program_error = cause->program_error,
                              .only_logged = logged && !cause->raised && !cause->uncaught};
 }

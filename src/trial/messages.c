@@ -24,9 +24,6 @@ const bf_message bf_messages[] = {
     {BF_MESSAGE_NONE, "AttributeError: "},                                 /* the same */
     {BF_MESSAGE_NONE, "NameError: "},                                      /* the same */
     {BF_MESSAGE_RECOVERED, "retrying without pipeline parallelism"},       /* llama.cpp */
-    {BF_MESSAGE_BATCH_REDUCED, "attempting to recover from OOM"},          /* fairseq */
-    {BF_MESSAGE_BATCH_REDUCED, "Reducing to batch="},                      /* Ultralytics */
-    {BF_MESSAGE_BATCH_REDUCED, "Train microbatch size will be decreased"}, /* Composer */
     {BF_MESSAGE_DEVICE_OOM, "CUDA out of memory."},                        /* PyTorch */
     {BF_MESSAGE_DEVICE_OOM, "CUDA error: out of memory"},                  /* PyTorch */
     {BF_MESSAGE_DEVICE_OOM, "would exceed allowed memory"},                /* PyTorch */
@@ -95,18 +92,22 @@ const bf_message bf_messages[] = {
     {BF_MESSAGE_HOST_OOM, "srun: *task*: Out Of Memory"},                           /* Slurm */
     {BF_MESSAGE_HOST_OOM, "Detected*oom_kill event"},                               /* Slurm */
     {BF_MESSAGE_HOST_OOM, "Detected*oom-kill event"},                               /* Slurm */
-    {BF_MESSAGE_HOST_OOM, "is killed by signal: Bus error"},                        /* PyTorch loader */
-    {BF_MESSAGE_HOST_OOM, "unable to write to file </torch_*No space left on device"}, /* PyTorch loader */
-    {BF_MESSAGE_HOST_OOM, "unable to allocate shared memory*No space left on device"}, /* PyTorch loader */
-    {BF_MESSAGE_LIBRARY_ERROR, "Unable to find a valid cuDNN algorithm"},              /* PyTorch */
-    {BF_MESSAGE_LIBRARY_ERROR, "unable to find an engine"},                            /* PyTorch */
-    {BF_MESSAGE_LIBRARY_ERROR, "CUDNN_STATUS_NOT_SUPPORTED"},                          /* cuDNN */
-    {BF_MESSAGE_LIBRARY_ERROR, "CUDNN_STATUS_INTERNAL_ERROR"},                         /* cuDNN */
-    {BF_MESSAGE_LIBRARY_ERROR, "CUBLAS_STATUS_NOT_INITIALIZED"},                       /* cuBLAS */
-    {BF_MESSAGE_LIBRARY_ERROR, "CUFFT_INTERNAL_ERROR"},                                /* cuFFT */
-    {BF_MESSAGE_LIBRARY_ERROR, "CUSOLVER_STATUS_INTERNAL_ERROR"},                      /* cuSOLVER */
-    {BF_MESSAGE_LIBRARY_ERROR, "unhandled cuda error"},                                /* NCCL */
-    {BF_MESSAGE_LIBRARY_ERROR, "UR_RESULT_ERROR_OUT_OF_RESOURCES"},                    /* oneAPI */
+    {BF_MESSAGE_SHARED_OOM, "is killed by signal: Bus error"},                      /* PyTorch loader */
+    {BF_MESSAGE_SHARED_OOM, "unable to write to file </torch_*No space left on device"}, /* PyTorch loader */
+    {BF_MESSAGE_SHARED_OOM, "unable to allocate shared memory*No space left on device"}, /* PyTorch loader */
+    {BF_MESSAGE_SHARED_OOM, "insufficient shared memory"},                               /* PyTorch loader */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUBLAS_STATUS_EXECUTION_FAILED"},                        /* cuBLAS */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUBLAS_STATUS_INTERNAL_ERROR"},                          /* cuBLAS */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUDNN_STATUS_EXECUTION_FAILED"},                         /* cuDNN */
+    {BF_MESSAGE_LIBRARY_ERROR, "Unable to find a valid cuDNN algorithm"},                /* PyTorch */
+    {BF_MESSAGE_LIBRARY_ERROR, "unable to find an engine"},                              /* PyTorch */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUDNN_STATUS_NOT_SUPPORTED"},                            /* cuDNN */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUDNN_STATUS_INTERNAL_ERROR"},                           /* cuDNN */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUBLAS_STATUS_NOT_INITIALIZED"},                         /* cuBLAS */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUFFT_INTERNAL_ERROR"},                                  /* cuFFT */
+    {BF_MESSAGE_LIBRARY_ERROR, "CUSOLVER_STATUS_INTERNAL_ERROR"},                        /* cuSOLVER */
+    {BF_MESSAGE_LIBRARY_ERROR, "unhandled cuda error"},                                  /* NCCL */
+    {BF_MESSAGE_LIBRARY_ERROR, "UR_RESULT_ERROR_OUT_OF_RESOURCES"},                      /* oneAPI */
     {BF_MESSAGE_LIBRARY_ERROR, "PI_ERROR_OUT_OF_RESOURCES"},         /* oneAPI before 2025 */
     {BF_MESSAGE_LIBRARY_ERROR, "HSA_STATUS_ERROR_OUT_OF_RESOURCES"}, /* ROCm */
     {BF_MESSAGE_KILLED, "is killed by signal: Killed"},              /* PyTorch loader */
@@ -216,8 +217,9 @@ static unsigned generic_message_in(const char *line, const char *folded) {
 }
 
 static bool says_skipped(const char *folded) {
-  static const char *const skipped[] = {"skip*batch", "batch*skip", "skip*step",  "step*skip",  "skip*sample",
-                                        "skip*eval",  "eval*skip",  "skip*valid", "valid*skip", NULL};
+  static const char *const skipped[] = {"skip*batch",  "batch*skip", "skip*step",   "step*skip",
+                                        "skip*sample", "skip*eval",  "eval*skip",   "skip*valid",
+                                        "valid*skip",  "oom*skip",   "memory*skip", NULL};
   return find_any(folded, skipped);
 }
 

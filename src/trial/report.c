@@ -10,22 +10,6 @@
 /* A failure's message is among this many last lines. */
 #define LAST_LINES 3
 
-void bf_report_set_verdict(bf_report *report, const bf_evidence *evidence, const bf_rules *rules) {
-  bf_explained_verdict result = bf_verdict_of(evidence, rules);
-  report->ending = evidence->ending;
-  report->trial.verdict = result.verdict;
-  report->trial.limit = result.limit;
-  report->trial.unexplained = result.unexplained;
-  bf_evidence without_messages = *evidence;
-  without_messages.final_messages.fatal = 0;
-  report->trial.oom_by_log_only = result.verdict == BF_OOM && evidence->final_messages.only_logged &&
-                                  bf_verdict_of(&without_messages, rules).verdict != BF_OOM;
-  report->trial.crashed = result.unexplained && bf_evidence_shows_crash(evidence);
-  report->trial.stopped_early = result.verdict == BF_FITS && bf_ending_is_early_fit(evidence->ending);
-  report->trial.brief = report->trial.stopped_early && evidence->ending == BF_STEADY;
-  BF_COPY(report->reason, result.reason);
-}
-
 /* An exception's type says more than the lines around it, which may be a log that was flushed late. */
 bf_last_lines bf_report_last_lines(const bf_report *report) {
   const bf_tail *tail = &report->tail;
@@ -41,8 +25,8 @@ bf_last_lines bf_report_last_lines(const bf_report *report) {
 }
 
 void bf_report_not_started(bf_report *report, int exit_code) {
-  report->exit_code = exit_code;
-  bf_report_set_verdict(report, &(bf_evidence){.ending = BF_NOT_STARTED}, &(bf_rules){0});
+  report->trial.ending = BF_NOT_STARTED;
+  report->trial.exit_code = exit_code;
 }
 
 /* A device that had a refusal counts as fuller than one that had none. Otherwise the room left decides.
@@ -64,15 +48,17 @@ void bf_report_add_device(bf_report *report, const bf_device_use *use) {
 /* Which node's verdict stands for the trial. When one node is out of memory, is lost, or is stopped early as
  * fitting, the others fail because it is gone, so their errors rank below all three. */
 static int precedence(const bf_report *one, const bf_report *other) {
-  enum { FIT, ERROR, INCONCLUSIVE, STOPPED_FIRST, OOM };
+  enum { FIT, WENT_ON, ERROR, INCONCLUSIVE, STOPPED_FIRST, OOM };
   static const int ranks[] = {[BF_FITS] = FIT,
                               [BF_ERROR] = ERROR,
                               [BF_INCONCLUSIVE] = INCONCLUSIVE,
                               [BF_OOM] = OOM,
                               [BF_NO_WORK] = FIT};
-  bool stopped_first = one->trial.stopped_early && other->trial.verdict != BF_FITS &&
+  bool stopped_first = bf_ending_is_early_fit(one->trial.ending) && !bf_trial_ended_well(&other->trial) &&
                        one->trial.seconds < other->trial.seconds + CLOCK_SLACK_SECONDS;
-  return stopped_first ? STOPPED_FIRST : ranks[one->trial.verdict];
+  if (stopped_first && (one->trial.stopped_early || one->trial.finding == BF_FINDING_SHRANK))
+    return STOPPED_FIRST;
+  return one->trial.finding == BF_FINDING_SHRANK ? WENT_ON : ranks[one->trial.verdict];
 }
 
 void bf_report_merge(bf_report *whole, const bf_report *part) {
@@ -86,6 +72,7 @@ void bf_report_merge(bf_report *whole, const bf_report *part) {
     whole->trial.device = other->trial.device;
     whole->trial.breakdown = other->trial.breakdown;
     whole->trial.trace = other->trial.trace;
+    whole->trial.blocks = other->trial.blocks;
     whole->device_timeline = other->device_timeline;
   }
   if (whole->trial.limit != BF_LIMIT_HOST && other->trial.host.peak_bytes > whole->trial.host.peak_bytes) {
@@ -93,8 +80,8 @@ void bf_report_merge(bf_report *whole, const bf_report *part) {
     whole->host_timeline = other->host_timeline;
   }
   whole->trial.seconds = MAX(whole->trial.seconds, other->trial.seconds);
-  whole->trial.stopped_early |= whole->trial.verdict == BF_FITS && other->trial.stopped_early;
-  whole->trial.brief |= whole->trial.verdict == BF_FITS && other->trial.brief;
+  bool ended_sooner = other->trial.brief || (other->trial.stopped_early && whole->trial.ending == BF_EXITED);
+  if (ended_sooner && bf_trial_ended_well(&whole->trial)) whole->trial.ending = other->trial.ending;
   whole->trial.steps.shapes_vary |= other->trial.steps.shapes_vary;
   whole->trial.steps.shape_spread = MAX(whole->trial.steps.shape_spread, other->trial.steps.shape_spread);
   if (!whole->trial.metric.matches) whole->trial.metric = other->trial.metric; /* often only rank 0 prints */

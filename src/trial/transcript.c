@@ -53,12 +53,12 @@ static void read_line(bf_transcript *transcript, bf_line_buffer *line, char endi
     append_line(&transcript->ring, line->text);
     transcript->redrawn = ending == '\r';
   }
-  unsigned message_kinds = bf_message_kinds_in(line->text);
+  unsigned message_kinds = line->is_data ? 0 : bf_message_kinds_in(line->text);
   if (matches(transcript->oom_regex, line->text)) message_kinds |= BF_MESSAGE_OOM_REGEX;
   if (matches(transcript->success_regex, line->text)) message_kinds |= BF_MESSAGE_SUCCESS_REGEX;
   transcript->message_kinds |= message_kinds;
   read_metric(transcript, line, ending);
-  bf_cause_read(&transcript->cause, &line->traceback, line->text, message_kinds);
+  if (!line->is_data) bf_cause_read(&transcript->cause, &line->traceback, line->text, message_kinds);
 
   size_t length = ending ? 0 : strlen(line->text);
   line->length = line->repeated = length < BF_LINE_OVERLAP ? length : BF_LINE_OVERLAP;

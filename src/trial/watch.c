@@ -16,8 +16,10 @@
  * 1/this: a program that only looks like an autotuner still settles, within the default timeout. */
 #define SPARSE_MS 100
 #define AUTOTUNING_DISCOUNT 20
-/* Nobody accumulates gradients over this many passes, so the job's optimizer is one that we do not know. */
+/* An optimizer is awaited for this many passes, which is more than anybody accumulates gradients over, and
+ * for 1/this of the timeout. The job may have none, or one whose kernels we do not know. */
 #define MOST_PASSES 4096
+#define OPTIMIZER_TIMEOUT_DIVISOR 3
 /* After the optimizer has made its state, one pass fills the gradients, and the next one peaks. */
 #define SETTLED_STEPS 2
 /* A trial is steady after this many steps with no new peak, if they took 1/this of settle_ms and at least the
@@ -36,8 +38,16 @@
 #define MANY_MATCHES 20
 #define MANY_MATCHES_TIME_DIVISOR 4
 
-static bool awaits_optimizer(const bf_steps *steps) {
-  return steps->backward_seen && !steps->optimizer_seen && steps->count < MOST_PASSES;
+/* The observer knows whether there is an optimizer to wait for. Without it, a backward kernel suggests one,
+ * unless its state would lie inside a pool, where no peak shows. */
+static bool awaits_optimizer(const bf_watch *watch, const bf_rules *rules) {
+  const bf_sample *sample = &watch->last;
+  const bf_steps *steps = &sample->steps;
+  bool is_expected = bf_observed_saw_work(&sample->observed) ? sample->observed.optimizers
+                                                             : steps->backward_seen && !sample->preallocated;
+  int64_t timeout_ms = rules->timeout_ms ? rules->timeout_ms : BF_DEFAULT_TIMEOUT_MS;
+  return is_expected && !steps->optimizer_seen && (!steps->backward_seen || steps->count < MOST_PASSES) &&
+         sample->ms - watch->loaded_at_ms < timeout_ms / OPTIMIZER_TIMEOUT_DIVISOR;
 }
 
 static void record_launches(bf_watch *watch, int64_t settle_ms, const bf_sample *sample) {
@@ -57,7 +67,7 @@ static void record_sample(bf_watch *watch, int64_t settle_ms, const bf_sample *s
   bool has_loaded = last->launches || last->metric_matches || last->message_kinds & BF_MESSAGE_SUCCESS_REGEX;
   if (!has_loaded) watch->loaded_at_ms = sample->ms;
   if (sample->launches != last->launches) record_launches(watch, settle_ms, sample);
-  if (sample->launches != last->launches || sample->grants != last->grants ||
+  if (sample->launches != last->launches || sample->grants != last->grants || sample->waits_for_device ||
       !(last->refusal_stands || last->may_hang))
     watch->active_at_ms = sample->ms;
 
@@ -66,13 +76,14 @@ static void record_sample(bf_watch *watch, int64_t settle_ms, const bf_sample *s
   if (host_rose) watch->host_peak_bytes = sample->host_peak_bytes;
   bool has_new_peak = host_rose || sample->device_peak_bytes > last->device_peak_bytes;
   watch->late_peaks += has_new_peak && watch->kernels_ms >= settle_ms;
-  /* Inside a pool that was taken whole no peak shows, but code that has not run before may set one. */
+  /* A kernel that has not run before shows that the steps are still to come, as while an autotuner runs. */
   has_new_peak |= sample->kernel_kinds > last->kernel_kinds;
   /* The optimizer's state can fit in cached memory at first, and raise the peak only in the steps after. */
   if (has_new_peak || sample->steps.optimizer_seen > last->steps.optimizer_seen) {
     watch->steady_since_ms = sample->ms;
     watch->kernels_at_peak_ms = watch->kernels_ms;
     watch->launches_at_peak = sample->step_launches;
+    watch->backwards_at_peak = sample->observed.backwards;
     watch->autotuning_ms = 0;
   }
   if (has_new_peak || !last->metric_matches) {
@@ -83,28 +94,33 @@ static void record_sample(bf_watch *watch, int64_t settle_ms, const bf_sample *s
 }
 
 static bool ran_steps_since_peak(const bf_watch *watch, uint64_t count) {
+  uint64_t backwards = watch->last.observed.backwards;
+  if (backwards && !watch->last.observed.failed) return backwards - watch->backwards_at_peak >= count;
   return watch->last.step_launches - watch->launches_at_peak >= count * watch->last.steps.launches_each;
 }
 
-static bool is_steady(const bf_watch *watch, int64_t settle_ms) {
+static bool is_steady(const bf_watch *watch, const bf_rules *rules) {
+  int64_t settle_ms = rules->settle_ms ? rules->settle_ms : BF_DEFAULT_SETTLE_MS;
   const bf_steps *steps = &watch->last.steps;
   int64_t quiet_ms =
       MIN(watch->kernels_ms - watch->kernels_at_peak_ms, watch->launched_at_ms - watch->steady_since_ms);
   /* Checkpointed layers pass for steps until there is a second pass, and on a full card they set no peak. */
-  return steps->launches_each && !awaits_optimizer(steps) && !steps->awaits_second_backward &&
+  return (steps->launches_each || watch->last.observed.backwards) && !awaits_optimizer(watch, rules) &&
+         !steps->awaits_second_backward &&
          ran_steps_since_peak(watch,
                               (uint64_t)STEADY_STEPS * (steps->shapes_vary ? VARYING_STEADY_FACTOR : 1)) &&
          quiet_ms >= MAX(settle_ms / STEADY_TIME_DIVISOR, MIN_STEADY_MS);
 }
 
 /* Also sets the delay, if the time alone would have been enough. */
-static bool has_settled(bf_watch *watch, int64_t settle_ms) {
+static bool has_settled(bf_watch *watch, const bf_rules *rules) {
+  int64_t settle_ms = rules->settle_ms;
   const bf_steps *steps = &watch->last.steps;
   int64_t quiet_ms = watch->kernels_ms - watch->kernels_at_peak_ms;
   watch->delay = BF_DELAY_NONE;
   if (!settle_ms) return true;
   if (quiet_ms + watch->autotuning_ms < settle_ms) return false;
-  if (awaits_optimizer(steps))
+  if (awaits_optimizer(watch, rules))
     watch->delay = BF_DELAY_OPTIMIZER;
   else if (quiet_ms < settle_ms)
     watch->delay = BF_DELAY_AUTOTUNING;
@@ -131,8 +147,8 @@ static bf_delay timing_delay(const bf_sample *sample, const bf_rules *rules, boo
 
 static bf_ending early_fit(bf_watch *watch, const bf_rules *rules) {
   bool matched = watch->last.message_kinds & BF_MESSAGE_SUCCESS_REGEX;
-  bool settled = has_settled(watch, rules->settle_ms) || has_settled_by_matches(watch, rules->settle_ms);
-  bool steady = is_steady(watch, rules->settle_ms ? rules->settle_ms : BF_DEFAULT_SETTLE_MS);
+  bool settled = has_settled(watch, rules) || has_settled_by_matches(watch, rules->settle_ms);
+  bool steady = is_steady(watch, rules);
   watch->was_steady |= steady;
   bf_delay timing = timing_delay(&watch->last, rules, rules->settle_ms && settled);
   if (timing) {
@@ -159,7 +175,7 @@ bf_ending bf_watch_update(bf_watch *watch, const bf_rules *rules, bf_sample samp
 
   /* A refusal stands while an allocator empties its cache, which waits for the device to finish its step.
    * Stopping a fitting trial at that moment would make it oom, so wait for the refusal to clear. */
-  if (!sample.refusal_stands) watch->unrefused_at_ms = sample.ms;
+  if (!sample.refusal_stands || sample.waits_for_device) watch->unrefused_at_ms = sample.ms;
   bf_ending fit = early_fit(watch, rules);
   int64_t wait_ms = rules->stall_ms ? rules->stall_ms : BF_DEFAULT_STALL_MS;
   if (fit && (!sample.refusal_stands || sample.ms - watch->unrefused_at_ms >= wait_ms)) return fit;
@@ -168,10 +184,14 @@ bf_ending bf_watch_update(bf_watch *watch, const bf_rules *rules, bf_sample samp
 
 bool bf_watch_saw_growth(const bf_watch *watch) { return watch->late_peaks >= GROWTH_PEAKS; }
 
+const char *bf_delay_timeout_reason(bf_delay delay) {
+  if (delay == BF_DELAY_AUTOTUNING) return "timed out while it seemed to be autotuning";
+  return delay == BF_DELAY_METRIC ? "timed out with too few matches of --metric" : "timed out";
+}
+
 const char *bf_delay_reason(bf_delay delay) {
   static const char *const reasons[] = {
-      [BF_DELAY_OPTIMIZER] =
-          "has run backward passes and no optimizer yet, whose state may need more; if its optimizer is an unusual one, give --success-regex",
+      [BF_DELAY_OPTIMIZER] = "has not run its optimizer yet, whose state may need more",
       [BF_DELAY_AUTOTUNING] =
           "launches seldom and holds one large block, as a compiler does while it autotunes",
       [BF_DELAY_SHAPES] = "has shapes that vary from step to step, so a longer input may come",

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "../symbols.h"
+#include "batchfit/judge/judge.h"
+#include "migration.h"
 #include "schema.h"
 
 /* clang-format off */
@@ -17,7 +19,9 @@ static const bf_field usage_fields[] = {
 
 static const bf_field work_fields[] = {
   BF_FIELD("unmet_refusals", UNSIGNED, bf_work_done, unmet_refusals, ),
+  BF_FIELD("refusal_digest", UNSIGNED, bf_work_done, refusal_digest, ),
   BF_FIELD("abandoned", BOOL, bf_work_done, abandoned, ),
+  BF_FIELD("abandoned_at_launch", UNSIGNED, bf_work_done, abandoned_at_launch, ),
   BF_FIELD("read_free_memory", BOOL, bf_work_done, read_free_memory, ),
   BF_FIELD("logged_oom", BOOL, bf_work_done, logged_oom, ),
   BF_FIELD("logged_skip", BOOL, bf_work_done, logged_skip, ),
@@ -26,6 +30,61 @@ static const bf_field work_fields[] = {
   BF_FIELD("mean_launch", REAL, bf_work_done, mean_launch, ),
   BF_FIELD("kernels", UNSIGNED, bf_work_done, kernels, ),
   BF_FIELD("grid_digest", UNSIGNED, bf_work_done, grid_digest, ),
+  {0}};
+
+#define SAME_KEY(kind, owner, member) BF_FIELD(#member, kind, owner, member, )
+
+static const char *const delay_names[] = {"none", "optimizer", "autotuning", "shapes", "metric", "timing", NULL};
+static const char *const refusal_names[] = {"none", "stands", "ignored", "overcome", NULL};
+static const char *const memory_names[] = {"none", "device", "shared", "host", "unspecified", NULL};
+static const bf_field evidence_fields[] = {
+  SAME_KEY(BOOL, bf_evidence, strict),
+  SAME_KEY(BOOL, bf_evidence, any_failure),
+  SAME_KEY(BOOL, bf_evidence, under_slurm),
+  BF_FIELD("awaited", NAME, bf_evidence, delay, .names = delay_names),
+  BF_FIELD("refusal", NAME, bf_evidence, refusal, .names = refusal_names),
+  SAME_KEY(BOOL, bf_evidence, refused_on_host),
+  SAME_KEY(BOOL, bf_evidence, thread_refusal_stands),
+  SAME_KEY(SIGNED, bf_evidence, device_user_exit_code),
+  SAME_KEY(BOOL, bf_evidence, device_user_failed),
+  BF_FIELD("outside_bytes", UNSIGNED, bf_evidence, overhead_bytes, ),
+  SAME_KEY(BOOL, bf_evidence, device_lacked_budget),
+  SAME_KEY(UNSIGNED, bf_evidence, neighbours_bytes),
+  SAME_KEY(BOOL, bf_evidence, kernel_killed),
+  SAME_KEY(BOOL, bf_evidence, too_many_processes),
+  SAME_KEY(BOOL, bf_evidence, met_gap),
+  SAME_KEY(BOOL, bf_evidence, gap_stands),
+  BF_FIELD("last_message", NAME, bf_evidence, messages.fatal, .names = memory_names),
+  BF_FIELD("thread_message", NAME, bf_evidence, messages.uncaught, .names = memory_names),
+  BF_FIELD("known_message", BOOL, bf_evidence, messages.is_known, ),
+  BF_FIELD("program_error", BOOL, bf_evidence, messages.program_error, ),
+  SAME_KEY(BOOL, bf_evidence, library_error),
+  SAME_KEY(BOOL, bf_evidence, launcher_saw_kill),
+  SAME_KEY(BOOL, bf_evidence, matched_oom_regex),
+  SAME_KEY(BOOL, bf_evidence, matched_success_regex),
+  {0}};
+
+static const bf_field error_fields[] = {
+  SAME_KEY(UNSIGNED, bf_observed_error, place),
+  SAME_KEY(UNSIGNED, bf_observed_error, asked_bytes),
+  {0}};
+
+#define OBSERVED_COUNT(name) SAME_KEY(UNSIGNED, bf_observed, name),
+static const bf_field observed_fields[] = {
+  SAME_KEY(BOOL, bf_observed, loaded),
+  SAME_KEY(BOOL, bf_observed, failed),
+  BF_OBSERVED_COUNTS(OBSERVED_COUNT)
+  BF_LIST("errors", bf_observed, errors, error_count, OBJECT, .fields = error_fields),
+  {0}};
+
+static const bf_field size_use_fields[] = {
+  SAME_KEY(UNSIGNED, bf_size_use, size),
+  SAME_KEY(UNSIGNED, bf_size_use, times),
+  {0}};
+
+static const bf_field sizes_fields[] = {
+  BF_FIELD("partial", BOOL, bf_sizes, is_partial, ),
+  BF_LIST("sizes", bf_sizes, list, count, TUPLE, .fields = size_use_fields),
   {0}};
 
 static const bf_field steps_fields[] = {
@@ -129,21 +188,26 @@ static const bf_field event_fields[] = {
   BF_FIELD("launches", UNSIGNED, bf_event, launches, ),
   {0}};
 
-static const bf_field report_fields[] = {
-  BF_FIELD("verdict", NAME, bf_report, trial.verdict, .names = bf_verdict_names),
-  BF_FIELD("reason", TEXT, bf_report, reason, ),
-  BF_FIELD("limit", NAME, bf_report, trial.limit, .names = bf_limit_names),
-  BF_FIELD("ending", NAME, bf_report, ending, .names = bf_ending_names),
-  BF_FIELD("exit_code", SIGNED, bf_report, exit_code, ),
-  BF_FIELD("signal", SIGNED, bf_report, signal, ),
+/* Written for the user's sake, and never read back. */
+static const bf_field judgement_fields[] = {
+  BF_FIELD("verdict", NAME, bf_trial, verdict, .names = bf_verdict_names),
+  BF_FIELD("limit", NAME, bf_trial, limit, .names = bf_limit_names),
+  BF_FIELD("cut_short", BOOL, bf_trial, stopped_early, ),
+  SAME_KEY(BOOL, bf_trial, brief),
+  SAME_KEY(BOOL, bf_trial, unexplained),
+  SAME_KEY(BOOL, bf_trial, crashed),
+  {0}};
+
+static const bf_field record_fields[] = {
+  BF_FIELD("ending", NAME, bf_report, trial.ending, .names = bf_ending_names),
+  BF_FIELD("exit_code", SIGNED, bf_report, trial.exit_code, ),
+  BF_FIELD("signal", SIGNED, bf_report, trial.signal, ),
   BF_FIELD("error", TEXT, bf_report, error.message, ),
   BF_FIELD("seconds", REAL, bf_report, trial.seconds, ),
-  BF_FIELD("cut_short", BOOL, bf_report, trial.stopped_early, ),
-  BF_FIELD("brief", BOOL, bf_report, trial.brief, ),
   BF_FIELD("was_steady", BOOL, bf_report, trial.was_steady, ),
-  BF_FIELD("unexplained", BOOL, bf_report, trial.unexplained, ),
-  BF_FIELD("crashed", BOOL, bf_report, trial.crashed, ),
-  BF_FIELD("rests_on_log", BOOL, bf_report, trial.oom_by_log_only, ),
+  BF_FIELD("evidence", OBJECT, bf_report, trial.evidence, .fields = evidence_fields),
+  BF_FIELD("rests_on_log", BOOL, bf_report, trial.evidence.messages.only_logged, ),
+  BF_FIELD("observed", OBJECT, bf_report, trial.observed, .fields = observed_fields, .optional = true),
   BF_FIELD("measured", BOOL, bf_report, measured, ),
   BF_FIELD("growing", BOOL, bf_report, growing, ),
   BF_FIELD("backend", TEXT, bf_report, devices[0].backend, ),
@@ -155,6 +219,8 @@ static const bf_field report_fields[] = {
   BF_FIELD("joined_process_group", BOOL, bf_report, simulation.joined_process_group, ),
   BF_FIELD("launches", UNSIGNED, bf_report, trial.launches, ),
   BF_FIELD("work", OBJECT, bf_report, trial.work, .fields = work_fields),
+  BF_FIELD("grids", OBJECT, bf_report, trial.grids, .fields = sizes_fields),
+  BF_FIELD("blocks", OBJECT, bf_report, trial.blocks, .fields = sizes_fields),
   BF_FIELD("steps", OBJECT, bf_report, trial.steps, .fields = steps_fields),
   BF_FIELD("metric", OBJECT, bf_report, trial.metric, .fields = metric_fields),
   BF_FIELD("escaped_bytes", UNSIGNED, bf_report, escaped_bytes, ),
@@ -174,8 +240,9 @@ static const bf_field report_fields[] = {
 
 json_t *bf_report_to_json(bf_report *report) {
   bf_report_symbolise(report);
-  json_t *json = json_pack("{si}", "format", BF_REPORT_FORMAT);
-  json_object_update_new(json, bf_schema_write(report_fields, report));
+  json_t *json = json_pack("{si ss}", "format", BF_REPORT_FORMAT, "reason", report->trial.reason);
+  json_object_update_new(json, bf_schema_write(judgement_fields, &report->trial));
+  json_object_update_new(json, bf_schema_write(record_fields, report));
   return json;
 }
 
@@ -186,6 +253,11 @@ json_t *bf_guesses_to_json(const bf_simulation *simulation) {
 
 bool bf_report_from_json(const json_t *json, bf_report *report) {
   memset(report, 0, sizeof *report);
-  return json_integer_value(json_object_get(json, "format")) == BF_REPORT_FORMAT &&
-         json_is_string(json_object_get(json, "verdict")) && bf_schema_read(report_fields, json, report);
+  if (json_integer_value(json_object_get(json, "format")) != BF_REPORT_FORMAT ||
+      !bf_schema_read(record_fields, json, report) || report->trial.ending == BF_RUNNING)
+    return false;
+  if (!json_object_get(json, "evidence") && !bf_report_migrate(json, report)) return false;
+  report->trial.last_lines = bf_report_last_lines(report);
+  bf_judge_alone(&report->trial);
+  return true;
 }

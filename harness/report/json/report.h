@@ -12,5 +12,5 @@
 
 json_t *bf_report_to_json(bf_report *report);
 json_t *bf_guesses_to_json(const bf_simulation *simulation);
-/* False if `json` is not a report in this format. */
+/* Reads the record, and judges it alone. False if `json` is not a report in this format. */
 bool bf_report_from_json(const json_t *json, bf_report *report);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "batchfit/base/text.h"
-#include "batchfit/trial/verdict.h"
+#include "batchfit/trial/trial.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an integer's low bytes must come first");
 

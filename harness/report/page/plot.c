@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "batchfit/trial/verdict.h"
+#include "batchfit/trial/trial.h"
 #include "markup.h"
 
 static const struct {

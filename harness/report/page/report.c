@@ -94,11 +94,11 @@ static void write_last_lines(FILE *page, const bf_tail *tail, bool folded) {
 }
 
 void bf_page_ending(FILE *page, const char *style, const bf_report *report) {
-  bf_html(page, "<p class='%s'>The command %s", style, report->reason);
-  if (report->ending == BF_EXITED && report->signal)
-    bf_html(page, " (signal %d, %s)", report->signal, strsignal(report->signal));
-  else if (report->ending == BF_EXITED && report->exit_code)
-    bf_html(page, " (exit %d)", report->exit_code);
+  bf_html(page, "<p class='%s'>The command %s", style, report->trial.reason);
+  if (report->trial.ending == BF_EXITED && report->trial.signal)
+    bf_html(page, " (signal %d, %s)", report->trial.signal, strsignal(report->trial.signal));
+  else if (report->trial.ending == BF_EXITED && report->trial.exit_code)
+    bf_html(page, " (exit %d)", report->trial.exit_code);
   bf_html(page, "%s%s.</p>\n", *report->error.message ? ": " : "", report->error.message);
 }
 

@@ -138,11 +138,11 @@ void bf_show_failure(bf_report *report) {
 }
 
 void bf_show_ending(const char *subject, const bf_report *report) {
-  char *status BF_FREED = report->ending != BF_EXITED ? NULL
-                          : report->signal
-                              ? bf_text_format(" (signal %d, %s)", report->signal, strsignal(report->signal))
-                              : bf_text_format(" (exit %d)", report->exit_code);
-  bf_say("%s %s%s; %s", subject, report->reason, status ? status : "",
+  char *status BF_FREED = report->trial.ending != BF_EXITED ? NULL
+                          : report->trial.signal ? bf_text_format(" (signal %d, %s)", report->trial.signal,
+                                                                  strsignal(report->trial.signal))
+                                                 : bf_text_format(" (exit %d)", report->trial.exit_code);
+  bf_say("%s %s%s; %s", subject, report->trial.reason, status ? status : "",
          report->tail.count ? "its last lines:" : "it printed nothing");
   for (size_t i = 0; i < report->tail.count; i++) {
     bf_print(BF_FAINT, "  | ");

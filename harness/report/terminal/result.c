@@ -32,6 +32,9 @@ static void show_details(const bf_result *result) {
   if (result->decision.limit == BF_LIMIT_DEVICE && failure && failure->device_count > 1)
     bf_detail("limit", "the memory of %s %.*s", failure->devices->name,
               bf_uuid_telling_length(failure->devices->uuid), failure->devices->uuid);
+  else if (result->decision.limit == BF_LIMIT_HOST && failure &&
+           failure->trial.finding == BF_FINDING_SHARED_MEMORY)
+    bf_detail("limit", "shared memory; enlarge /dev/shm, as with docker's --shm-size, or use fewer workers");
   else if (result->decision.limit)
     bf_detail("limit", "%s", limits[result->decision.limit]);
   if (result->fit) bf_show_usage(result->fit);
@@ -48,7 +51,7 @@ static void show_details(const bf_result *result) {
     return;
   if (result->decision.kind != BF_DECISION_NOTHING_FITS)
     bf_say("at %s=%" PRId64 " the trial %s", result->param, result->failure->trial.value,
-           result->failure->reason);
+           result->failure->trial.reason);
   if (result->failure->trial.verdict == BF_OOM) bf_show_failure(result->failure);
 }
 
@@ -127,7 +130,7 @@ void bf_show_growth(const bf_cap_result *result) {
 
 void bf_show_cap_result(const bf_cap_result *result) {
   bf_report *report = result->report;
-  bf_say("the command %s, after %s%s", report->reason, bf_format_seconds(report->trial.seconds).text,
+  bf_say("the command %s, after %s%s", report->trial.reason, bf_format_seconds(report->trial.seconds).text,
          report->simulated ? " (simulated)" : "");
   bf_show_usage(report);
   bf_show_steps(&report->trial.steps);

@@ -1,10 +1,8 @@
 /* What a forecast starts from: the trials, the budget in question, and what the search has proven so far. */
 #pragma once
 
+#include "batchfit/command/allowed.h"
 #include "batchfit/trial/trial.h"
-
-/* No value is larger, so every value is exact as a double. */
-#define BF_VALUE_LIMIT (INT64_C(1) << 48)
 
 /* The largest fit so far, and the smallest failure above it. Each is 0 if there is none. */
 typedef struct {

@@ -61,6 +61,7 @@ typedef struct {
   _Atomic uint32_t log;                /* which of the ledger's has them */
   bf_process_work work;
   _Atomic uint32_t refused_threads; /* refused, and with no launch or grant since */
+  _Atomic uint32_t waiting_threads; /* in a call that waits for the device, since a refusal */
   _Atomic uint64_t launches_when_refused;
   _Atomic uint64_t unmet_bytes; /* must yet be granted to overcome its last refusal */
   _Atomic bool was_refused;

@@ -1,9 +1,11 @@
-/* Evidence of the work that a trial did. A program can exit 0 without having run at the value it was given:
- * it may catch a refusal and shrink its batch, or have no batch to run. The search's review detects that by
- * comparing this evidence between trials.
+/* Facts about the work that a trial did. A program can exit 0 without having run at the value it was given:
+ * it may catch a refusal and shrink its batch, or have no batch to run. The judge detects that by comparing
+ * trials.
  *
  * The guests write bf_trial_work and bf_process_work in the ledger. The harness sums them into bf_work_done.
- * A refusal is *met* if the same size is granted at the first retry, as after emptying a cache. */
+ * A refusal is *met* if the same size is granted at the first retry, as after emptying a cache. A step is
+ * *abandoned* if, after an unmet refusal and before its next kernel, the process frees memory that it had
+ * before its last kernel. Giving back the pages of a workspace that could not be completed is not that. */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,14 +15,14 @@
 typedef struct {
   /* How many different sizes had an unmet refusal. A workspace probe counts, as does a skipped batch. */
   uint64_t unmet_refusals;
-  bool abandoned; /* after an unmet refusal it freed memory before its next kernel, as a failed step does */
+  uint32_t refusal_digest; /* the same for two trials that were refused the same sizes, met or not */
+  bool abandoned;
+  uint64_t abandoned_at_launch; /* how many kernels the process had launched when it last abandoned a step */
   bool read_free_memory;
   bool logged_oom;          /* it printed an out-of-memory message, perhaps about a pool of its own */
   bool logged_skip;         /* it printed that it skipped a batch or a step */
   uint64_t message_digests; /* two bits for each such line, so that those of two trials can be compared */
-  /* In thread blocks. If a refusal was unmet, these cover only the longest interval between refusals: that is
-   * the work that went on, rather than the work that was given up. */
-  uint64_t largest_launch;
+  uint64_t largest_launch;  /* in thread blocks */
   double mean_launch;
   uint64_t kernels;     /* about how many different ones were launched */
   uint32_t grid_digest; /* the same for two trials that launched the same set of grid sizes */
@@ -33,21 +35,17 @@ typedef struct {
 } bf_hash_set;
 
 typedef struct {
-  bf_hash_set kernels, grids, unmet_sizes;
+  bf_hash_set kernels, grids, refused_sizes, unmet_sizes;
   _Atomic bool abandoned, read_free_memory;
+  uint64_t abandoned_at_launch;
 } bf_trial_work;
 
 typedef struct {
-  uint64_t launches, blocks, largest_launch;
-} bf_launch_totals;
-
-/* Refusals divide a process's launches into intervals. */
-typedef struct {
-  _Atomic uint64_t largest_launch, blocks;          /* in the current interval */
-  uint64_t interval_start;                          /* the process's count of launches at its last refusal */
-  bf_launch_totals longest_interval, all_intervals; /* of those that have ended */
-  uint64_t refused_bytes;                           /* this and the flags are about the last refusal */
-  bool was_refused, awaits_retry, retry_failed, has_freed;
+  _Atomic uint64_t largest_launch, blocks;
+  uint64_t fresh_bytes, fresh_at_launch; /* granted since that launch, and still held */
+  /* About the last refusal. */
+  uint64_t refused_bytes, refused_at_launch;
+  bool awaits_retry, retry_failed, has_freed;
 } bf_process_work;
 
 /* Fibonacci hashing. Writes only a new key, so that processes do not contend for the cache line. */
@@ -71,7 +69,7 @@ static inline void bf_work_note_launch(bf_trial_work *trial, bf_process_work *pr
 /* Under the ledger's lock, for blocks of device memory. `launches` is the process's count so far. */
 void bf_work_note_refusal(bf_trial_work *trial, bf_process_work *process, uint64_t launches, uint64_t bytes);
 void bf_work_note_grant(bf_trial_work *trial, bf_process_work *process, uint64_t launches, uint64_t bytes);
-void bf_work_note_free(bf_process_work *process, uint64_t launches);
+void bf_work_note_free(bf_process_work *process, uint64_t launches, uint64_t bytes);
 /* Small host blocks never reach the ledger, so a retry cannot be recognised: each host refusal is unmet. */
 void bf_work_note_host_refusal(bf_trial_work *trial, uint64_t bytes);
 

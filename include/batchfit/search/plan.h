@@ -1,8 +1,8 @@
 /* What a search is asked to do: which values it may try, by which strategy, and for which configuration. */
 #pragma once
 
+#include "batchfit/command/allowed.h"
 #include "batchfit/forecast/measurements.h"
-#include "batchfit/search/allowed.h"
 
 #define BF_DEFAULT_MAX 1048576
 #define BF_DEFAULT_START 16

@@ -30,7 +30,7 @@ bf_proof bf_proof_of(const bf_search_plan *plan, const bf_trial *trials, size_t 
 bf_measurements bf_proof_measurements(const bf_proof *proof);
 bf_forecast bf_proof_forecast(const bf_proof *proof);
 
-/* Whether the trial is of the plan's configuration, and the review has not set it aside. */
+/* Whether the trial is of the plan's configuration, and the judge has not set it aside. */
 bool bf_proof_owns(const bf_proof *proof, const bf_trial *trial);
 
 /* Runs its body with `trial` set to each such trial in turn. */

@@ -1,7 +1,7 @@
 /* Chooses the values to try. Pure: the same trials give the same decision, so resuming is replaying.
  *
- * Verdicts alone decide what is proven (proof.h), once they have been reviewed (review.h). A few trials
- * serve that review (controls.h), or explain an error (diagnosis.h). The forecast only decides where to look
+ * Verdicts alone decide what is proven (proof.h), and only the judge gives them. A few trials
+ * serve the judge (controls.h), or explain an error (diagnosis.h). The forecast only decides where to look
  * (proposal.h), and where it is missing or misleads, the search falls back on bisection.h. With --goal
  * fastest, the values come from fastest.h, and the boundary is sought only while throughput rises towards it.
  */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "batchfit/ledger/trace.h"
+#include "batchfit/trial/observed.h"
 #include "batchfit/trial/steps.h"
 
 /* In the order in which they are shown and stacked. */
@@ -19,6 +20,10 @@ typedef struct {
 } bf_breakdown;
 
 extern const char *const bf_part_names[BF_PARTS];
+
+/* The true sizes, where the observer saw the model run on the device. Otherwise not known. */
+bf_breakdown bf_breakdown_observed(const bf_observed *observed, const bf_phases *phases, uint64_t peak_bytes,
+                                   uint64_t context_bytes);
 
 /* Not known unless two steps were seen. `context_bytes` is a part of `peak_bytes`. */
 bf_breakdown bf_breakdown_of(const bf_trace *trace, const bf_steps *steps, const bf_phases *phases,

@@ -1,6 +1,6 @@
 /* Reads a command's output, line by line, for what the program died of and where. An out-of-memory message
  * counts only if the program did not get past it: the message may be advice, or an exception that was caught
- * long before an unrelated fatal one. transcript.c feeds this module, and verdict.c uses the result. */
+ * long before an unrelated fatal one. transcript.c feeds this module, and the judge uses the result. */
 #pragma once
 
 #include <stdbool.h>
@@ -47,11 +47,21 @@ void bf_cause_read(bf_cause *cause, bf_traceback *traceback, const char *line, u
 /* Call after new messages, and at each sample: a program that launches kernels has survived its messages. */
 void bf_cause_note_launches(bf_cause *cause, uint64_t launches, int64_t ms);
 
+/* Which memory a message says has run out. */
+typedef enum {
+  BF_NAMED_NONE,
+  BF_NAMED_DEVICE,
+  BF_NAMED_SHARED,
+  BF_NAMED_HOST,
+  BF_NAMED_UNSPECIFIED
+} bf_memory_named;
+
 typedef struct {
-  unsigned fatal; /* the messages that explain the program's death, if it died now */
-  unsigned uncaught, known;
-  bool program_error;
-  bool only_logged; /* `fatal` comes from log lines, and from no exception */
+  bf_memory_named fatal;    /* the message that explains the program's death, if it died now */
+  bf_memory_named uncaught; /* one that ended a thread or a worker */
+  bool is_known;            /* some message was a framework's own, from bf_messages */
+  bool only_logged;         /* `fatal` comes from log lines, and from no exception */
+  bool program_error;       /* as in bf_cause */
 } bf_final_messages;
 
 bf_final_messages bf_cause_final_messages(const bf_cause *cause);

@@ -10,7 +10,7 @@ typedef enum {
   BF_MESSAGE_NONE = 0,
   BF_MESSAGE_DEVICE_OOM = 1,
   BF_MESSAGE_HOST_OOM = 2,
-  BF_MESSAGE_BATCH_REDUCED = 4, /* the program went on with a smaller batch than was asked for */
+  BF_MESSAGE_SHARED_OOM = 4,    /* /dev/shm is full */
   BF_MESSAGE_LIBRARY_ERROR = 8, /* means out of memory only after a refusal, or on a nearly full device */
   BF_MESSAGE_KILLED = 16,       /* a launcher lost a process to SIGKILL */
   BF_MESSAGE_OOM_REGEX = 32,
@@ -22,7 +22,8 @@ typedef enum {
   BF_MESSAGE_SKIPPED = 2048,        /* a batch or a step was skipped; this matters only after a refusal */
 } bf_message_kind;
 
-#define BF_MESSAGE_ANY_OOM (BF_MESSAGE_DEVICE_OOM | BF_MESSAGE_HOST_OOM | BF_MESSAGE_UNSPECIFIED_OOM)
+#define BF_MESSAGE_ANY_OOM                                                                                   \
+  (BF_MESSAGE_DEVICE_OOM | BF_MESSAGE_HOST_OOM | BF_MESSAGE_SHARED_OOM | BF_MESSAGE_UNSPECIFIED_OOM)
 
 typedef struct {
   bf_message_kind kind; /* BF_MESSAGE_NONE: the line is harmless, whatever else it holds */

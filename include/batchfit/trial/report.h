@@ -9,7 +9,6 @@
 #include "batchfit/trial/timeline.h"
 #include "batchfit/trial/transcript.h"
 #include "batchfit/trial/trial.h"
-#include "batchfit/trial/verdict.h"
 
 /* Over all the nodes of a trial. If there are more, the fullest are kept. */
 #define BF_REPORT_DEVICES 64
@@ -35,9 +34,6 @@ typedef struct {
 
 typedef struct {
   bf_trial trial;
-  bf_ending ending;
-  char reason[96]; /* for the verdict; completes "the trial ..." */
-  int exit_code, signal;
   bf_error error;         /* with BF_NOT_STARTED */
   bool measured;          /* the cap saw an allocation or a refusal */
   uint64_t escaped_bytes; /* resident memory, if that was far above the host budget; otherwise 0 */
@@ -53,9 +49,6 @@ typedef struct {
   bf_tail tail;
 } bf_report;
 
-/* Records the ending, the verdict and its reason. */
-void bf_report_set_verdict(bf_report *report, const bf_evidence *evidence, const bf_rules *rules);
-
 /* What the last lines of output are about. */
 bf_last_lines bf_report_last_lines(const bf_report *report);
 
@@ -67,5 +60,6 @@ void bf_report_not_started(bf_report *report, int exit_code);
 
 void bf_report_add_device(bf_report *report, const bf_device_use *use);
 
-/* For a trial on several nodes: merges one more node's report, `part`, into `whole`. */
+/* For a trial on several nodes: merges one more node's report, `part`, into `whole`. Each has been judged
+ * alone, and `whole` gets the record of the one that made the other end. */
 void bf_report_merge(bf_report *whole, const bf_report *part);

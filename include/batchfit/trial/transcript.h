@@ -33,6 +33,7 @@ typedef struct {
 /* The unfinished line of one stream. */
 typedef struct {
   size_t length, repeated; /* the first `repeated` bytes overlap the previous piece */
+  bool is_data;            /* the user's own, so only the user's patterns are looked for in it */
   bool after_return;
   bf_traceback traceback;
   char text[BF_LINE_BYTES + 1];

@@ -2,6 +2,7 @@
  * out of memory may hang. The supervisor passes in each sample, with its time, so this reads no clock. */
 #pragma once
 
+#include "batchfit/trial/observed.h"
 #include "batchfit/trial/steps.h"
 
 #define BF_DEFAULT_SETTLE_MS 20000
@@ -52,8 +53,10 @@ typedef struct {
   bf_steps steps;         /* of the busiest process */
   uint64_t step_launches; /* by that process */
   bool preallocated;      /* one block has most of a device's budget, so the peak says little */
-  uint64_t kernel_kinds;  /* about how many different ones have been launched; only if `preallocated` */
+  uint64_t kernel_kinds;  /* about how many different ones have been launched */
+  bf_observed observed;
   bool refusal_stands;
+  bool waits_for_device; /* a refused process is in a call that does, as one that empties its cache is */
   /* The program showed a sign of being out of memory and is not using the CPU, so it may be hanging. Or
    * it has left the simulated GPU at a gap. */
   bool may_hang;
@@ -72,7 +75,7 @@ typedef struct {
   unsigned late_peaks;                    /* new peaks after kernels had run for settle_ms */
   int64_t autotuning_ms;                  /* since that peak, and not counted in full */
   int64_t steady_since_ms; /* the first kernel, the last new peak or the last sign of autotuning */
-  uint64_t launches_at_peak, grants_at_launch;
+  uint64_t launches_at_peak, backwards_at_peak, grants_at_launch;
   int64_t matches_since_ms; /* the first match of --metric, or the last new peak */
   uint64_t matches_at_peak;
   bool was_steady; /* whether or not that stopped it */
@@ -87,3 +90,5 @@ bool bf_watch_saw_growth(const bf_watch *watch);
 
 /* Completes "the trial ...". */
 const char *bf_delay_reason(bf_delay delay);
+/* The same, for a trial that timed out with this delay, or none. */
+const char *bf_delay_timeout_reason(bf_delay delay);

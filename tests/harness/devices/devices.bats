@@ -141,7 +141,7 @@ assert_boundary() { assert_result ".value == $1 and .proven"; }
   on_shared_gpu
   export BF_SIM_DESKTOP=0,1G
   run -1 bf-cap --headroom 2G --report r.json -- actor need 12G
-  assert_json r.json '.verdict == "inconclusive" and .reason == "ran out while other programs took 1 GiB of the card"'
+  assert_json r.json '.verdict == "inconclusive" and (.reason | test("other programs took")) and .evidence.neighbours_bytes == 1073741824'
   rm "$BF_SIM_STATE"
   run -0 --separate-stderr bf-map -q --headroom 2G --start 12 --total 12 -- sh -c 'actor need <>G && seq <>'
   assert_equal "${#lines[@]}" 12

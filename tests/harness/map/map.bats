@@ -138,13 +138,13 @@ map() { bf-map --quiet --delay 0 --grow 0 "$@"; }
   assert_output --partial 'offsets 0 to 8 timed out'
 }
 
-@test "--oom-regex, --any-failure and the last lines of standard output also show a memory failure" {
+@test "--oom-regex and --any-failure also show a memory failure, but words in the data do not" {
   run -0 map --total 3 --oom-regex '^too many' -- sh -c '[ $BATCH = 1 ] && echo $OFFSET || echo too many'
   assert_output "$(seq 0 2)"
   run -0 map --total 3 --any-failure -- sh -c 'echo $OFFSET; [ $BATCH = 1 ]'
   assert_output "$(seq 0 2)"
-  run -0 map --total 3 -- sh -c '[ $BATCH = 1 ] && echo $OFFSET || { echo CUDA out of memory.; exit 1; }'
-  assert_output "$(seq 0 2)"
+  run -3 map --total 3 -- sh -c 'echo CUDA out of memory.; exit 1'
+  assert_output --partial '| CUDA out of memory.'
 }
 
 @test "the command's standard error is shown only with --verbose" {

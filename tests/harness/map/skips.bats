@@ -54,9 +54,13 @@ export -f skipper
   done
 }
 
-@test "a warning or a heading on standard output does not pass for the item's output" {
-  run -1 --separate-stderr map -- sh -c 'actor try 200M need 2M run 0 say "skipping this one"' < <(seq 3)
-  refute_output
+@test "words in the data mean nothing, also beside a probe and with --oom-regex" {
+  printf '%s\n' BLOOM 'skipping batch 3' 'CUDA out of memory.' MemoryError >in
+  map --start 1 -- sh -c 'actor try 200M need 2M run 0; cat' <in | cmp in
+  map --start 1 --oom-regex never -- sh -c 'actor try 200M need 2M run 0; cat' <in | cmp in
+}
+
+@test "a heading does not pass for the output of an item that the command says it skipped" {
   run -1 --separate-stderr map -- sh -c 'echo score; actor try 200M run 0; echo "OOM, skipped" >&2' < <(seq 3)
   refute_output
 }

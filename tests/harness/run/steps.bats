@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Steps: finding them, waiting for the optimizer, and brief trials.
-# shellcheck disable=SC2016,SC2154 # jq's variables, and those that bats sets
+# shellcheck disable=SC2016,SC2046,SC2154 # jq's variables, and those that bats sets
 
 load ../../searching
 
@@ -22,10 +22,10 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M --report report.js
 }
 
 @test "a trial does not settle before the optimizer has run, and says why" {
-  search --settle 200ms --start 70 --json -- actor need '<>M' repeat 50 "${PASS[@]}" end need 40M \
+  search --settle 200ms --start 30 --json -- actor need '<>M' need '<>M' repeat 50 "${PASS[@]}" end need 40M \
     repeat 0 launch fused_adam repeat 50 "${PASS[@]}" end end
-  assert_result '.value == 60 and .proven and .last_fit.ending == "settled" and .last_fit.steps.optimizer_seen'
-  assert_said "goes on, since it has run backward passes and no optimizer yet"
+  assert_result '.value == 30 and .proven and .last_fit.ending == "settled" and .last_fit.steps.optimizer_seen'
+  assert_said "goes on, since it has not run its optimizer yet"
 }
 
 @test "the optimizer is awaited after a process that trained, and beside one that does not train" {
@@ -49,17 +49,22 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M --report report.js
   assert_json report.json '.verdict == "oom"'
 }
 
-@test "--timeout bounds the wait for an optimizer, and the remedy is named" {
-  search --settle 100ms --timeout 500ms -- actor need '<>M' repeat 0 "${PASS[@]}" end
-  assert_equal "$status $output" "4 "
-  assert_said "timed out after backward passes and no optimizer"
-  assert_said "--success-regex"
+@test "an optimizer is awaited for a third of --timeout, and not at all inside a pool" {
+  cap --settle 100ms --timeout 3s -- actor need 10M repeat 0 "${PASS[@]}" end
+  assert_json report.json '.ending == "settled" and .seconds >= 1'
+  cap --settle 100ms -- actor need 75M repeat 0 "${PASS[@]}" end
+  assert_json report.json '.ending == "settled" and .steps.count < 4096'
+}
+
+@test "an autotuner's new kernels keep a trial from settling" {
+  cap --settle 300ms -- actor need 10M $(seq -f 'launch candidate%g sleep 20' 40) need 200M
+  assert_json report.json '.verdict == "oom"'
 }
 
 @test "a job that runs more passes than anyone accumulates settles, with a warning" {
   cap --settle 100ms -- actor need 10M repeat 0 repeat 200 launch loss launch loss_backward end sleep 5 end
   assert_json report.json '.ending == "settled" and .steps.count >= 4096'
-  assert_said "no optimizer whose kernels we know"
+  assert_said "before any optimizer was seen to run"
 }
 
 @test "sparse launches over a preallocation do not settle, but steps over it do" {

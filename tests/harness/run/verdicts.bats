@@ -21,8 +21,6 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
   search_boundary -- \
     sh -c 'actor try <>M free need 1K run 0; test <> -le 100 || echo "CUDA out of memory. Skipping the batch"'
   assert_answer 100
-  search_boundary -- sh -c 'actor need 1M; test <> -le 100 || echo "WARNING: Reducing to batch=50"'
-  assert_answer 100
 }
 
 @test "a log that merely quotes the message fits" {

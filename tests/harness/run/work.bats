@@ -23,7 +23,7 @@ STEP='grid <> need <>M run 0'
 @test "endless training that gives up every step after its forward pass is out of memory" {
   search --min 80 --max 81 --settle 100ms -- sh -c "
     test <> -le 80 && exec actor $WEIGHTS $STEP run 600000
-    exec actor \$(for _ in 1 2 3; do echo need 20M grid <> need 40M run 0 try <>M free; done) run 600000"
+    exec actor grid <> repeat 0 need 20M need 40M run 5 try <>M free run 0 end"
   assert_answer 80
 }
 
@@ -40,13 +40,34 @@ STEP='grid <> need <>M run 0'
 }
 
 @test "an evaluation that still runs does not hide that training has no step" {
-  search -- sh -c "actor $WEIGHTS \$(test <> -le 50 && echo $STEP) grid <> need \$((<> / 4 + 2))M run 0"
+  search -- sh -c "actor $WEIGHTS \$(test <> -le 50 && echo $STEP launch loss_backward) grid <> need \$((<> / 4 + 2))M run 0"
   assert_answer 50
 }
 
-@test "layers that are refused and left on the host bound the answer" {
-  search -- sh -c 'actor need <>M try 10M try 10M try 10M try 10M grid <> run 0'
-  assert_answer 60
+@test "an evaluation that larger batches never reach is not missing work" {
+  search -- sh -c "actor $WEIGHTS $STEP \$(test <> -le 40 && echo grid 900 launch sort launch sum launch mean launch argmax)"
+  assert_answer 80
+}
+
+@test "a word of memory in the output is no failure, even if the work does not follow the value" {
+  search -- sh -c 'test <> -lt 16 || echo MemoryError; actor need 10M need $((<> / 8 + 1))M run 0'
+  assert_answer 719
+}
+
+@test "a refusal after which nothing shows the batch's size gives no proof, and names --strict" {
+  search --start 60 -- sh -c 'actor need 10M run 0 $(test <> -le 50 || echo try 1G need 1K) run 0'
+  assert_failure 4
+  assert_said "the best so far is BATCH=50"
+  assert_said "--strict"
+}
+
+@test "generated programs get their true edges" {
+  for seed in 1 2 3 4 5 6 7 8 9 10; do
+    search --budget 4G -- generated "$seed" '<>'
+    assert_success
+    bf-cap -q --simulate --budget 4G -- generated "$seed" "$output"
+    run ! bf-cap -q --simulate --budget 4G -- generated "$seed" $((output + 1))
+  done
 }
 
 @test "reading the free memory does not excuse a value that is ignored, nor does a host budget" {

@@ -51,10 +51,11 @@ TEST(a_grant_of_the_same_size_does_not_meet_a_retry_that_failed) {
   assert_int_equal(after("+20 k8 !20 -20 +20 !20 -20 +20 k4").unmet_refusals, 1);
 }
 
-TEST(the_largest_launch_after_a_halved_batch_is_of_the_work_that_went_on) {
-  bf_work_done work = after("+8 k8 k8 !16 -8 +4 k4 k4 k4 k4");
-  assert_int_equal(work.largest_launch, 4);
-  assert_true(work.mean_launch == 4 && work.abandoned);
+TEST(giving_back_the_pages_of_a_workspace_abandons_nothing) {
+  bf_work_done work = after("+20 +20 k8 +20 +20 !20 -20 -20 -20 +20 +20 +20 !20 -20 -20 -20 k8");
+  assert_int_equal(work.unmet_refusals, 1);
+  assert_false(work.abandoned);
+  assert_int_equal(after("+20 k8 k8 +20 !20 -20 -20 k4").abandoned_at_launch, 2);
 }
 
 TEST(the_digest_follows_the_set_of_grids_and_not_their_order) {
@@ -68,7 +69,7 @@ int main(void) {
       cmocka_unit_test(a_probe_is_unmet_but_not_abandoned),
       cmocka_unit_test(a_refusal_that_is_never_retried_is_unmet),
       cmocka_unit_test(a_grant_of_the_same_size_does_not_meet_a_retry_that_failed),
-      cmocka_unit_test(the_largest_launch_after_a_halved_batch_is_of_the_work_that_went_on),
+      cmocka_unit_test(giving_back_the_pages_of_a_workspace_abandons_nothing),
       cmocka_unit_test(the_digest_follows_the_set_of_grids_and_not_their_order),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "batchfit/search/review.h"
+#include "batchfit/search/controls.h"
 #include "batchfit/search/settling.h"
 #include "curves.h"
 
@@ -14,15 +14,17 @@ static bf_decision search_briefly(const bf_search_plan *plan, const curve *early
   *settled = history_count = 0;
   for (;;) {
     memcpy(reviewed, history, history_count * sizeof *history);
-    bf_review(plan, reviewed, history_count);
+    bf_judging judging = bf_judging_of(plan);
+    bf_judge(&judging, reviewed, history_count);
     bf_decision decision = bf_search_next(plan, reviewed, history_count);
     if (decision.kind != BF_DECISION_TRY) return decision;
     bool was_steady = curve_bytes(early, decision.value) <= CURVE_BUDGET_BYTES;
     bool brief = was_steady && bf_search_may_be_brief(plan, reviewed, history_count, &decision, 0);
     bf_trial *trial = run_curve(brief || !was_steady ? early : late, decision);
     trial->was_steady = was_steady;
-    trial->brief = brief;
-    trial->stopped_early = trial->verdict == BF_FITS;
+    trial->ending = trial->verdict == BF_OOM ? BF_EXITED : brief ? BF_STEADY : BF_SETTLED;
+    trial->exit_code = trial->verdict == BF_OOM;
+    trial->evidence.refusal = trial->verdict == BF_OOM ? BF_REFUSAL_STANDS : BF_NEVER_REFUSED;
     *settled += trial->verdict == BF_FITS && !brief;
   }
 }

@@ -108,7 +108,7 @@ static inline bf_trial *record(int64_t value, bf_verdict verdict, bf_usage devic
   trial->value = value;
   trial->verdict = verdict;
   trial->limit = verdict == BF_OOM ? BF_LIMIT_DEVICE : BF_LIMIT_NONE;
-  trial->confirming = trial->oom_by_log_only = trial->unexplained = trial->crashed = false;
+  trial->confirming = trial->unexplained = trial->crashed = false;
   trial->device = device;
   trial->host = (bf_usage){0};
   trial->trace.count = 0;

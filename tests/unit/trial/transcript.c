@@ -88,22 +88,20 @@ TEST(a_message_counts_when_it_is_what_the_program_died_of) {
     const char *output;
     unsigned fatal;
   } cases[] = {
-      {OOM, BF_MESSAGE_DEVICE_OOM},
-      {"CUDA error: out of memory\n", BF_MESSAGE_DEVICE_OOM},
+      {OOM, BF_NAMED_DEVICE},
+      {"CUDA error: out of memory\n", BF_NAMED_DEVICE},
       {RAISED("MemoryError") RAISED("KeyError: 3"), 0},
       {"last run: MemoryError\n" RAISED("RuntimeError: shapes differ"), 0},
       {RAISED("KeyError: 3") "last run: MemoryError\n", 0},
       {RAISED("    raise MemoryError(x)\nTypeError: no"), 0},
-      {RAISED("KeyError: 3") OOM, BF_MESSAGE_DEVICE_OOM},
-      {OOM CHAINED RAISED("KeyError: 3"), BF_MESSAGE_DEVICE_OOM},
-      {OOM "Exception ignored in: <function A.__del__>\n" RAISED("AttributeError: x"), BF_MESSAGE_DEVICE_OOM},
-      {OOM RAISED("RuntimeError: Engine core initialization failed"), BF_MESSAGE_DEVICE_OOM},
-      {"CUDA error: out of memory\n" RAISED("subprocess.CalledProcessError: Command 'x'"),
-       BF_MESSAGE_DEVICE_OOM},
+      {RAISED("KeyError: 3") OOM, BF_NAMED_DEVICE},
+      {OOM CHAINED RAISED("KeyError: 3"), BF_NAMED_DEVICE},
+      {OOM "Exception ignored in: <function A.__del__>\n" RAISED("AttributeError: x"), BF_NAMED_DEVICE},
+      {OOM RAISED("RuntimeError: Engine core initialization failed"), BF_NAMED_DEVICE},
+      {"CUDA error: out of memory\n" RAISED("subprocess.CalledProcessError: Command 'x'"), BF_NAMED_DEVICE},
       {RAISED("errors.InternalError: Graph execution error:") "\nOOM when allocating tensor\n",
-       BF_MESSAGE_DEVICE_OOM},
-      {"[rank1]: Traceback (most recent call last):\n[rank1]:   f()\n[rank1]: MemoryError\n",
-       BF_MESSAGE_HOST_OOM},
+       BF_NAMED_DEVICE},
+      {"[rank1]: Traceback (most recent call last):\n[rank1]:   f()\n[rank1]: MemoryError\n", BF_NAMED_HOST},
       {"cudaMalloc failed: out of memory\nallocation failed, retrying without pipeline parallelism\n", 0},
   };
   for (size_t i = 0; i < BF_COUNT(cases); i++) {
@@ -114,14 +112,14 @@ TEST(a_message_counts_when_it_is_what_the_program_died_of) {
 
 TEST(an_error_that_ended_a_thread_counts_whatever_follows) {
   read_text("Exception in thread Thread-1:\n" RAISED("MemoryError") RAISED("KeyError: 'result'"));
-  assert_int_equal(bf_cause_final_messages(&transcript.cause).uncaught, BF_MESSAGE_HOST_OOM);
+  assert_int_equal(bf_cause_final_messages(&transcript.cause).uncaught, BF_NAMED_HOST);
 }
 
 TEST(a_message_is_not_fatal_if_the_program_goes_on_launching_kernels) {
   read_text("fatal: out of memory\n" OOM);
   bf_cause_note_launches(&transcript.cause, 5, 100);
   bf_cause_note_launches(&transcript.cause, 6, 200);
-  assert_int_equal(bf_cause_final_messages(&transcript.cause).fatal, BF_MESSAGE_DEVICE_OOM);
+  assert_int_equal(bf_cause_final_messages(&transcript.cause).fatal, BF_NAMED_DEVICE);
   bf_cause_note_launches(&transcript.cause, 7, 5000);
   assert_int_equal(bf_cause_final_messages(&transcript.cause).fatal, 0);
 }

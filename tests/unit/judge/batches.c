@@ -1,4 +1,4 @@
-#include "batchfit/map/skips.h"
+#include "batchfit/judge/judge.h"
 
 #include <sys/param.h>
 
@@ -11,14 +11,20 @@ typedef struct {
   bool allocates_after_skip;
 } command;
 
-static bf_batch_evidence run(const command *c, int64_t items) {
-  bool skips = items > c->boundary;
+static bf_trial batch;
+
+/* Leaves the judged batch in `batch`. */
+static void run(const command *c, int64_t items, bf_batch_history *earlier) {
+  bool skips = items > c->boundary, fell_back = skips ? c->allocates_after_skip : c->probe != NO_PROBE;
   uint64_t probe_bytes = c->probe == GROWING_PROBE ? 1000000 * (uint64_t)items : c->probe ? 1000000 : 0;
-  return (bf_batch_evidence){.items = items,
-                             .lines = c->extra_lines + (skips ? 0 : items * c->lines_per_item),
-                             .refusals = (uint64_t)skips + (c->probe != NO_PROBE),
-                             .asked_bytes = skips ? (uint64_t)items : probe_bytes,
-                             .fell_back = skips ? c->allocates_after_skip : c->probe != NO_PROBE};
+  batch.value = items;
+  batch.ending = BF_EXITED;
+  batch.output_lines = c->extra_lines + (skips ? 0 : items * c->lines_per_item);
+  batch.device.refusals = batch.work.unmet_refusals = (uint64_t)skips + (c->probe != NO_PROBE);
+  batch.device.asked_bytes = skips ? (uint64_t)items : probe_bytes;
+  batch.evidence.refusal = fell_back ? BF_REFUSAL_OVERCOME : skips ? BF_REFUSAL_IGNORED : BF_NEVER_REFUSED;
+  bf_judge(&(bf_judging){.batches = earlier}, &batch, 1);
+  if (batch.verdict == BF_FITS) bf_batch_history_add(earlier, &batch);
 }
 
 TEST(no_skipped_batch_is_accepted_and_no_probe_keeps_batches_small) {
@@ -29,25 +35,25 @@ TEST(no_skipped_batch_is_accepted_and_no_probe_keeps_batches_small) {
     c.extra_lines = (int64_t)random_between(&seed, 0, 1);
     c.probe = random_between(&seed, NO_PROBE, GROWING_PROBE);
     c.allocates_after_skip = random_between(&seed, 0, 1);
-    bf_skips skips = {0};
+    bf_batch_history earlier = {0};
     int64_t size = (int64_t)random_between(&seed, 8, 2000), least = MIN(size, c.boundary / 2), items = size;
     for (int runs = 0; runs < 20; runs++) {
-      bf_batch_evidence batch = run(&c, items);
-      bf_batch_action action = bf_skips_check(&skips, &batch);
-      assert_in_range(action, items > c.boundary ? BF_BATCH_TRY_ONE : BF_BATCH_WHOLE, BF_BATCH_SHRINK);
-      if (action == BF_BATCH_SHRINK) size = MAX(items / 2, 1);
-      items = action == BF_BATCH_TRY_ONE || bf_skips_want_single(&skips) ? 1 : size;
+      run(&c, items, &earlier);
+      assert_true(items <= c.boundary || batch.verdict != BF_FITS);
+      assert_true(items > 1 || batch.verdict == BF_FITS);
+      if (batch.verdict == BF_OOM) size = MAX(items / 2, 1);
+      items = batch.finding == BF_FINDING_TRY_ONE || bf_batch_history_wants_single(&earlier) ? 1 : size;
     }
     assert_in_range(items, least, c.boundary);
   }
 }
 
 TEST(a_command_that_skips_everything_stops_the_job) {
-  bf_batch_evidence batch = {.items = 100, .refusals = 1, .asked_bytes = 1};
-  bf_skips skips = {0};
-  assert_int_equal(bf_skips_check(&skips, &batch), BF_BATCH_TRY_ONE);
-  batch.items = 1;
-  assert_int_equal(bf_skips_check(&skips, &batch), BF_BATCH_SKIPPED);
+  bf_batch_history earlier = {0};
+  run(&(command){0}, 100, &earlier);
+  assert_int_equal(batch.finding, BF_FINDING_TRY_ONE);
+  run(&(command){0}, 1, &earlier);
+  assert_int_equal(batch.verdict, BF_OOM);
 }
 
 int main(void) {

@@ -1,4 +1,4 @@
-#include "batchfit/search/allowed.h"
+#include "batchfit/command/allowed.h"
 
 #include "../unit.h"
 

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "batchfit/forecast/measurements.h"
+/* No value is larger, so every value is exact as a double. */
+#define BF_VALUE_LIMIT (INT64_C(1) << 48)
 
 /* Aligned is a multiple of 64 above 64, else a power of two. */
 typedef enum { BF_ROUND_NONE, BF_ROUND_POW2, BF_ROUND_ALIGNED } bf_rounding;

@@ -1,0 +1,150 @@
+#include "batchfit/judge/work.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "batchfit/base/units.h"
+
+/* Grids and blocks are rounded, so they follow the value only to this share. */
+static const double ROUNDING = 0.03;
+/* How much a heap differs between identical trials. */
+#define HOST_NOISE_BYTES (64 * BF_KIB)
+
+static bool has_size(const bf_sizes *sizes, uint64_t size) {
+  for (size_t i = 0; i < sizes->count; i++)
+    if (sizes->list[i].size == size) return true;
+  return false;
+}
+
+static bool has_other_size(const bf_sizes *sizes, const bf_sizes *than) {
+  for (size_t i = 0; i < sizes->count; i++)
+    if (!has_size(than, sizes->list[i].size)) return true;
+  return false;
+}
+
+static bool has_own_size(const bf_trial *trial, const bf_trial *other) {
+  return has_other_size(&trial->grids, &other->grids) || has_other_size(&trial->blocks, &other->blocks);
+}
+
+static bool is_about(double one, double other) { return fabs(one / other - 1) <= ROUNDING; }
+
+/* One kind of size, in a trial, in the nearest fit below it, and in the smallest fit. */
+typedef struct {
+  const bf_sizes *now, *near, *first;
+} series;
+
+/* A size that is the same in all three, as the weights' are, does not depend on the value. */
+#define EACH_PAIR(sizes)                                                                                     \
+  for (const bf_size_use *now = (sizes).now->list; now < (sizes).now->list + (sizes).now->count; now++)      \
+    for (const bf_size_use *then = (sizes).near->list; then < (sizes).near->list + (sizes).near->count;      \
+         then++)                                                                                             \
+      if (!has_size((sizes).near, now->size) || !has_size((sizes).now, then->size) ||                        \
+          !has_size((sizes).first, then->size))
+
+/* How much of their use the trial and the nearest fit share, once the fit's sizes are multiplied by `factor`.
+ */
+static double agreement(series sizes, double factor) {
+  double sum = 0;
+  EACH_PAIR(sizes) {
+    if ((now->size > then->size) == (factor > 1) && is_about((double)then->size * factor, (double)now->size))
+      sum += fmin((double)now->times / (double)sizes.now->list->times,
+                  (double)then->times / (double)sizes.near->list->times);
+  }
+  return sum;
+}
+
+/* The factor by which most of the sizes grew, or 0. A smaller batch scales them all alike, whereas another
+ * algorithm, an evaluation or an epoch's last batch changes only some. A tie goes to the `expected` factor,
+ * or else to that of the commonest and largest sizes. */
+static double growth_of(series sizes, double expected) {
+  double best = 0, most = 0;
+  EACH_PAIR(sizes) {
+    double factor = (double)now->size / (double)then->size, agreed = agreement(sizes, factor);
+    bool is_nearer = is_about(factor, expected) && fabs(factor - expected) < fabs(best - expected);
+    if (agreed > most || (agreed == most && is_nearer)) best = factor, most = agreed;
+  }
+  return best;
+}
+
+/* `ratio` is that of the trial's value to the nearest fit's, and `before` that of the nearest to the
+ * smallest. Sizes may have a fixed part, which shows in how they grew before. Attention grows with the square
+ * of a length, and nothing grows faster. */
+static bool follows(series sizes, double growth, double ratio, double before) {
+  double earlier = growth_of((series){sizes.near, sizes.first, sizes.first}, before);
+  double least =
+      earlier > 1 && before > 1 ? fmin(ratio, 1 + (1 - 1 / earlier) * (ratio - 1) / (1 - 1 / before)) : ratio;
+  return growth > 1 && growth >= least * (1 - ROUNDING) && growth <= ratio * ratio * (1 + ROUNDING);
+}
+
+static bf_proportion proportion_of_sizes(const bf_trial *trial, const bf_trial *near, const bf_trial *first) {
+  double ratio = (double)trial->value / (double)near->value,
+         before = (double)near->value / (double)first->value;
+  series grids = {&trial->grids, &near->grids, &first->grids},
+         blocks = {&trial->blocks, &near->blocks, &first->blocks};
+  double growth = growth_of(grids, ratio);
+  if (follows(grids, growth, ratio, before) ||
+      (growth > 1 && growth <= ratio && trial->value == near->value + 1))
+    return BF_KEPT_UP;
+  /* A cache holds on to the blocks of a step that was given up. So blocks count only if none of them has
+   * fallen behind together with the commonest grids. */
+  bool blocks_follow = agreement(blocks, ratio) || follows(blocks, growth_of(blocks, ratio), ratio, before);
+  bool fell_together =
+      !is_about(growth, ratio) && 2 * agreement(grids, growth) > 1 && agreement(blocks, growth);
+  return fell_together ? BF_FELL_BEHIND : blocks_follow ? BF_KEPT_UP : BF_CANNOT_TELL;
+}
+
+bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, const bf_trial *first) {
+  uint64_t launches = trial->steps.launches_each, before = near->steps.launches_each;
+  bool launches_kept_up =
+      launches > before && !has_own_size(near, trial) &&
+      is_about((double)before * (double)trial->value, (double)launches * (double)near->value);
+  bf_proportion found = has_own_size(trial, near) ? proportion_of_sizes(trial, near, first)
+                        : launches_kept_up        ? BF_KEPT_UP
+                                                  : BF_CANNOT_TELL;
+  if (found != BF_CANNOT_TELL) return found;
+  /* On the host we see no sizes, but only the peak. */
+  bool heap_fell = !near->device.peak_bytes && trial->host.peak_bytes < near->host.peak_bytes;
+  return heap_fell || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
+}
+
+bool bf_work_lacks_steps(const bf_trial *trial, const bf_trial *smaller) {
+  const bf_sizes *grids = &smaller->grids;
+  if (trial->grids.is_partial || has_own_size(trial, smaller)) return false;
+  for (size_t i = 0; i < grids->count && grids->list[i].times == grids->list->times; i++)
+    if (!has_size(&trial->grids, grids->list[i].size)) return true;
+  return false;
+}
+
+bool bf_did_same_work(const bf_trial *one, const bf_trial *other) {
+  uint64_t heap_bytes = one->host.peak_bytes, other_bytes = other->host.peak_bytes;
+  bool same_heap = MAX(heap_bytes, other_bytes) - MIN(heap_bytes, other_bytes) <=
+                   (one->device.peak_bytes ? (uint64_t)((double)heap_bytes * ROUNDING) : HOST_NOISE_BYTES);
+  return bf_peak_bytes(one) && same_heap && one->device.peak_bytes == other->device.peak_bytes &&
+         one->work.grid_digest == other->work.grid_digest && !has_other_size(&one->blocks, &other->blocks);
+}
+
+/* Fills `bytes` with the blocks that were granted before the first kernel, in order, less those that were
+ * freed before the last. Returns how many there are. */
+static size_t loaded_blocks(const bf_trial *trial, uint64_t bytes[BF_TRACE_EVENTS]) {
+  size_t count = 0, loaded = 0;
+  for (const bf_event *event = trial->trace.events; event < trial->trace.events + trial->trace.count;
+       event++) {
+    if (event->kind == BF_EVENT_GRANT) bytes[count++] = event->bytes;
+    if (!event->launches) loaded = count;
+    size_t place = event->kind == BF_EVENT_FREE && event->launches < trial->launches ? count : 0;
+    while (place && bytes[place - 1] != event->bytes) place--;
+    if (place) bytes[place - 1] = 0;
+  }
+  return loaded;
+}
+
+uint64_t bf_withheld_bytes(const bf_trial *trial, const bf_trial *smaller) {
+  if (!trial->work.read_free_memory || !smaller->work.read_free_memory) return 0;
+  uint64_t now[BF_TRACE_EVENTS], before[BF_TRACE_EVENTS], withheld_bytes = 0;
+  size_t count = loaded_blocks(trial, now), count_before = loaded_blocks(smaller, before);
+  /* The last block of each may be the batch's, whose growth would hide a missing layer. */
+  if (count && count < count_before) count--, count_before--;
+  for (size_t i = 0; i < count_before; i++)
+    withheld_bytes += before[i] - MIN(i < count ? now[i] : 0, before[i]);
+  return withheld_bytes;
+}
