@@ -32,7 +32,7 @@ teardown() { kill "${servers[@]}"; }
 
 # assert_publishes_nothing JOB: that job of jobs.py runs to its end on the simulated GPU, and the mock sees no write.
 assert_publishes_nothing() {
-  run env -C project BF_DISPOSABLE=1 bf-cap --simulate --quiet --timeout 1m -- "${PYTHON:-python}" "$ROOT/tests/publishing/jobs.py" "$1"
+  run env -C project bf-cap --simulate --quiet --timeout 1m -- "${PYTHON:-python}" "$ROOT/tests/publishing/jobs.py" "$1"
   assert_success
   assert_line finished
   run grep ^write requests
@@ -49,7 +49,7 @@ assert_publishes_nothing() {
 }
 
 @test "an upload that goes straight to Xet is refused" {
-  run -1 env -C project BF_DISPOSABLE=1 bf-cap --simulate --quiet -- python "$ROOT/tests/publishing/jobs.py" xet
+  run -1 env -C project bf-cap --simulate --quiet -- python "$ROOT/tests/publishing/jobs.py" xet
   assert_line --partial "a trial may not upload to the Hugging Face Hub"
 }
 
