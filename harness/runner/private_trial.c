@@ -97,7 +97,7 @@ void bf_run_trial_in_view(bf_trial_spec *spec, bf_supervisor_shared *shared) {
     return;
   }
   confined_trial trial = {spec, shared, .done_fd = eventfd(0, EFD_CLOEXEC)};
-  pthread_t thread;
+  pthread_t thread = 0;
   sem_init(&trial.is_confined, false, 0);
   int failure = trial.done_fd < 0 ? errno : pthread_create(&thread, NULL, run_confined, &trial);
   if (failure) {
