@@ -1,0 +1,10 @@
+# Shows that each of the judge's rules is needed. CASES may name more witnesses, which are tried first.
+
+.PHONY: ablate-judge
+
+ablate-judge: test-programs
+	@rm -rf $(BUILD)/ablation && mkdir $(BUILD)/ablation
+	@cp -a $(BIN) $(BUILD)/lib $(OBJ) $(TESTS) $(BUILD)/ablation
+	@DEPS=$(abspath $(DEPS)) tests/bench/judge/ablate.py $(BUILD)/ablation $(CASES) tests/harness/run/records.bats \
+	  $(addprefix $(BUILD)/ablation/tests/unit/,judge/rules judge/batches search/brief judge/programs) \
+	  tests/harness/map/skips.bats tests/harness/run/work.bats tests/harness/run/failures.bats
