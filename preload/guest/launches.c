@@ -16,7 +16,7 @@ static uint64_t new_entry(const void *kernel) {
   const char *name = bf_cap_backend.kernel_name(kernel);
   errno = saved_errno;
   bf_kernel_kind kind = name ? bf_kernel_kind_of(name) : BF_KERNEL_OTHER;
-  uint64_t top_byte = 1U << 7 | (kind == BF_KERNEL_OPTIMIZER ? bf_kernel_traits_of(name) << 2 : 0) | kind;
+  uint64_t top_byte = 1U << 7 | kind;
   return top_byte << BF_HANDLE_BITS | (uintptr_t)kernel % (UINT64_C(1) << BF_HANDLE_BITS);
 }
 

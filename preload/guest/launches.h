@@ -9,8 +9,8 @@
 #define BF_KERNELS (1U << BF_KERNEL_BITS)
 #define BF_HANDLE_BITS 56
 
-/* The handles that this process has launched, by their numbers. The top byte of each has a set bit, then the
- * kernel's traits, then two bits for its kind. */
+/* The handles that this process has launched, by their numbers. The top byte of each has a set bit, and two
+ * bits for the kernel's kind. */
 extern _Atomic uint64_t bf_known_kernels[BF_KERNELS] __attribute__((visibility("hidden")));
 
 static inline uint16_t bf_launches_hash(const void *handle) {
@@ -26,11 +26,10 @@ static inline bool bf_launches_is_entry_of(uint64_t entry, const void *kernel) {
 }
 
 static inline bf_launch bf_launches_of_entry(uint64_t entry, uint16_t number) {
-  return (bf_launch){
-      .kernel = number, .kind = entry >> BF_HANDLE_BITS, .traits = entry >> (BF_HANDLE_BITS + 2)};
+  return (bf_launch){.kernel = number, .kind = entry >> BF_HANDLE_BITS & 3};
 }
 
-/* The kernel's number, kind and traits. */
+/* The kernel's number and kind. */
 static inline bf_launch bf_launches_identify(const void *kernel) {
   uint16_t number = bf_launches_hash(kernel);
   uint64_t entry = atomic_load_explicit(&bf_known_kernels[number], memory_order_relaxed);

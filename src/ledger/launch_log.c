@@ -49,29 +49,6 @@ static const struct {
     {"grad_input", .kind = BF_KERNEL_BACKWARD},
 };
 
-/* Every row applies whose two texts are both in the name. */
-static const struct {
-  const char *texts[2];
-  bf_kernel_trait trait;
-} kernel_traits[] = {
-    {{"TensorListMetadata", ""}, BF_TRAIT_CHUNKED},
-    {{"Half", ""}, BF_TRAIT_HALF},
-    {{"BFloat16", ""}, BF_TRAIT_HALF},
-    {{"Adam", ""}, BF_TRAIT_TWO_MOMENTS},
-    {{"LerpFunctor", ""}, BF_TRAIT_TWO_MOMENTS}, /* Adam's first moment, with foreach */
-    {{"BinaryOpScalarFunctor", "multiplies"},
-     BF_TRAIT_ONE_MOMENT}, /* the decay in SGD's momentum or RMSprop */
-    {{"FusedSgd", "TensorListMetadataILi3E"}, BF_TRAIT_ONE_MOMENT}, /* three lists: one is the momentum */
-};
-
-unsigned bf_kernel_traits_of(const char *name) {
-  unsigned traits = 0;
-  for (size_t i = 0; i < BF_COUNT(kernel_traits); i++)
-    if (strstr(name, kernel_traits[i].texts[0]) && strstr(name, kernel_traits[i].texts[1]))
-      traits |= kernel_traits[i].trait;
-  return traits;
-}
-
 bf_kernel_kind bf_kernel_kind_of(const char *name) {
   for (size_t i = 0; i < BF_COUNT(kernel_names); i++)
     if ((kernel_names[i].is_exact ? strstr : strcasestr)(name, kernel_names[i].text))

@@ -2,14 +2,6 @@
 
 #include <sys/param.h>
 
-/* Loading leaves blocks cached, as when a tied layer is first made by itself. If more than this many times
- * the trained parameters was loaded, the rest are taken to be frozen weights. */
-static const double LOADED_PER_TRAINED = 1.8;
-/* The estimate from the grids is dropped if the optimizer asked for this many times as much as it allows. */
-#define IMPLAUSIBLE_FACTOR 2
-/* The allocator's cache grows in the two steps after the optimizer's first. Later growth has other causes. */
-#define STEPS_OF_SLACK 2
-
 const char *const bf_part_names[] = {"context", "weights", "gradients and optimizer state", "activations",
                                      "allocator's slack"};
 
@@ -38,38 +30,6 @@ static uint64_t granted_bytes(const bf_trace *trace, uint64_t from, uint64_t to)
   return held_bytes(trace, from, to, to);
 }
 
-static bool has_frees(const bf_trace *trace, uint64_t from, uint64_t to) {
-  for (const bf_event *event = trace->events; event < trace->events + trace->count; event++)
-    if (event->kind == BF_EVENT_FREE && event->launches >= from && event->launches < to) return true;
-  return false;
-}
-
-static uint64_t largest_grant_bytes(const bf_trace *trace, uint64_t from, uint64_t to) {
-  uint64_t bytes = 0;
-  for (const bf_event *event = trace->events; event < trace->events + trace->count; event++)
-    if (event->kind == BF_EVENT_GRANT && event->launches >= from && event->launches < to)
-      bytes = MAX(bytes, event->bytes);
-  return bytes;
-}
-
-/* What the allocator holds beyond the most that the tensors can need. They need the most either in the
- * optimizer, with one temporary copy of the parameters, or in a pass, which is like the first but for the
- * optimizer's state. Slack from within the first forward pass cannot be seen. */
-static uint64_t slack_bytes(const bf_trace *trace, const bf_steps *steps, const bf_phases *phases,
-                            const uint64_t bytes[BF_PARTS], uint64_t trained_bytes) {
-  uint64_t end = phases->optimizer_end + STEPS_OF_SLACK * steps->launches_each;
-  if (steps->shapes_vary || has_frees(trace, phases->first_backward, end)) return 0;
-  uint64_t in_pass =
-      granted_bytes(trace, 0, phases->first_optimizer) + bytes[BF_TRAINING_STATE] - trained_bytes;
-  /* Unless they accumulate, the gradients come only as the activations go. */
-  if (phases->first_optimizer < phases->first_backward + steps->launches_each)
-    in_pass -=
-        MIN(trained_bytes, granted_bytes(trace, phases->first_backward, phases->first_optimizer) -
-                               largest_grant_bytes(trace, phases->first_backward, phases->first_optimizer));
-  uint64_t in_optimizer = bytes[BF_WEIGHTS] + bytes[BF_TRAINING_STATE] + trained_bytes;
-  return minus(granted_bytes(trace, 0, end), MAX(in_pass, in_optimizer));
-}
-
 static void estimate_training(const bf_trace *trace, const bf_steps *steps, const bf_phases *phases,
                               uint64_t bytes[BF_PARTS]) {
   uint64_t pass_end = phases->first_step + steps->launches_each;
@@ -77,15 +37,6 @@ static void estimate_training(const bf_trace *trace, const bf_steps *steps, cons
   uint64_t by_optimizer = steps->optimizer_seen ? granted_bytes(trace, phases->first_optimizer, at) : 0;
   if (steps->optimizer_seen) pass_end = MIN(pass_end, phases->first_optimizer);
   bytes[BF_TRAINING_STATE] = held_bytes(trace, phases->first_backward, pass_end, at) + by_optimizer;
-
-  uint64_t trained = MIN(phases->parameter_bytes, bytes[BF_WEIGHTS]), state = trained * phases->moments;
-  if (!trained || by_optimizer > IMPLAUSIBLE_FACTOR * (state + trained) + bytes[BF_WEIGHTS] / 4) return;
-  /* If the trained weights were loaded earlier, what came just before the first step is its input. */
-  uint64_t earlier_bytes = granted_bytes(trace, 0, phases->first_step);
-  uint64_t loaded_bytes = earlier_bytes > trained / 2 ? earlier_bytes : bytes[BF_WEIGHTS];
-  if ((double)loaded_bytes < (double)trained * LOADED_PER_TRAINED) bytes[BF_WEIGHTS] = trained;
-  bytes[BF_TRAINING_STATE] = trained + state;
-  bytes[BF_SLACK] = slack_bytes(trace, steps, phases, bytes, trained);
 }
 
 /* Cuts the parts down until they add up to the peak. */
@@ -102,14 +53,15 @@ static bf_breakdown within_peak(bf_breakdown breakdown, uint64_t peak_bytes) {
 bf_breakdown bf_breakdown_observed(const bf_observed *observed, const bf_phases *phases, uint64_t peak_bytes,
                                    uint64_t context_bytes) {
   if (!bf_observed_saw_work(observed) || !observed->weights_bytes) return (bf_breakdown){0};
-  bf_breakdown breakdown = {
-      true,
-      {[BF_CONTEXT] = context_bytes,
-       [BF_WEIGHTS] = observed->weights_bytes,
-       [BF_TRAINING_STATE] = observed->gradients_bytes + observed->optimizer_bytes,
-       [BF_ACTIVATIONS] = peak_bytes,
-       [BF_SLACK] = minus(observed->reserved_peak_bytes, observed->allocated_peak_bytes)},
-      phases->training_state_at_ms};
+  uint64_t state_bytes = observed->gradients_bytes + observed->optimizer_bytes;
+  uint64_t tensor_bytes = MAX(observed->allocated_peak_bytes, observed->weights_bytes + state_bytes);
+  bf_breakdown breakdown = {true,
+                            {[BF_CONTEXT] = context_bytes,
+                             [BF_WEIGHTS] = observed->weights_bytes,
+                             [BF_TRAINING_STATE] = state_bytes,
+                             [BF_ACTIVATIONS] = peak_bytes,
+                             [BF_SLACK] = minus(peak_bytes, context_bytes + tensor_bytes)},
+                            phases->training_state_at_ms};
   return within_peak(breakdown, peak_bytes);
 }
 

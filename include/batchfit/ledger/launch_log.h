@@ -14,18 +14,10 @@
 
 typedef enum { BF_KERNEL_OTHER, BF_KERNEL_BACKWARD, BF_KERNEL_OPTIMIZER, BF_KERNEL_GRAPH } bf_kernel_kind;
 
-/* What an optimizer's kernel tells of the model. A kernel that implies moments visits each parameter once. */
-typedef enum {
-  BF_TRAIT_CHUNKED = 1, /* each thread block has one chunk of one tensor */
-  BF_TRAIT_HALF = 2,    /* of 16-bit numbers */
-  BF_TRAIT_ONE_MOMENT = 4,
-  BF_TRAIT_TWO_MOMENTS = 8
-} bf_kernel_trait;
-
 typedef struct {
   _Alignas(uint64_t) uint32_t blocks; /* in its grid; 0 for a graph */
   uint16_t kernel;                    /* a number of BF_KERNEL_BITS bits that stands for its handle */
-  uint8_t kind : 2, traits : 5;       /* bf_kernel_kind, and a set of bf_kernel_trait */
+  uint8_t kind;                       /* bf_kernel_kind */
   uint8_t is_awaited;                 /* the program waited for the device before its next launch */
 } bf_launch;
 
@@ -36,4 +28,3 @@ typedef struct {
 
 /* What a kernel is for, by its name, which may be mangled. */
 bf_kernel_kind bf_kernel_kind_of(const char *name);
-unsigned bf_kernel_traits_of(const char *name);

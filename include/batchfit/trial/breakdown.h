@@ -1,8 +1,7 @@
-/* Estimates what a trial's device peak was for, in the user's terms. Pure.
+/* What a trial's device peak was for, in the user's terms. Pure.
  *
- * A block belongs to the phase of the first step in which it was asked for. But a caching allocator reuses
- * one phase's blocks in the next, so where the optimizer's grids tell how many parameters there are, the
- * gradients and the optimizer's state are worked out from that. Activations are the rest of the peak. */
+ * In PyTorch, the observer measures the parts. For other programs they are estimated: a block belongs to the
+ * phase of the first step in which it was asked for. Activations are the rest of the peak. */
 #pragma once
 
 #include "batchfit/ledger/trace.h"

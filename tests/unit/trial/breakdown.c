@@ -33,31 +33,26 @@ TEST(blocks_that_a_step_frees_are_activations_in_any_phase) {
   assert_parts(bf_breakdown_of(&trace, &training, &usual, 1240 * BF_MIB, 0), 200, 500, 540, 0);
 }
 
-TEST(the_optimizers_grids_see_through_a_caching_allocator) {
-  bf_phases adam = usual;
-  adam.parameter_bytes = 100 * BF_MIB;
-  adam.moments = 2;
-  trace.count = 0;
-  add(BF_EVENT_GRANT, 140, 0);
-  add(BF_EVENT_GRANT, 800, 20);
-  add(BF_EVENT_GRANT, 260, 130); /* the state has taken 200 of the cached activations' place */
-  assert_parts(bf_breakdown_of(&trace, &training, &adam, 1200 * BF_MIB, 0), 100, 300, 740, 60);
-  adam.parameter_bytes = 10 * BF_MIB; /* most weights are frozen */
-  trace.count--;
-  assert_parts(bf_breakdown_of(&trace, &training, &adam, 940 * BF_MIB, 0), 140, 30, 770, 0);
+TEST(the_observers_sizes_are_taken_as_they_are) {
+  bf_observed observed = {.backwards = 1,
+                          .weights_bytes = 41 * BF_MIB,
+                          .gradients_bytes = 41 * BF_MIB,
+                          .optimizer_bytes = 82 * BF_MIB,
+                          .allocated_peak_bytes = 900 * BF_MIB,
+                          .reserved_peak_bytes = 1000 * BF_MIB};
+  assert_parts(bf_breakdown_observed(&observed, &usual, 1000 * BF_MIB, 0), 41, 123, 736, 100);
+  observed.failed = true;
+  assert_false(bf_breakdown_observed(&observed, &usual, 1000 * BF_MIB, 0).known);
 }
 
 TEST(the_parts_add_up_to_the_peak_whatever_the_trace) {
   uint64_t seed = 9;
   for (int round = 0; round < 300; round++) {
-    bf_phases phases = usual;
-    phases.parameter_bytes = random_between(&seed, 0, 50) * BF_MIB;
-    phases.moments = random_between(&seed, 0, 2);
     trace.count = 0;
     for (uint32_t launches = 0; launches < 400; launches += random_between(&seed, 0, 20))
       add(random_between(&seed, 0, 2), random_between(&seed, 1, 8), launches);
     uint64_t peak_bytes = random_between(&seed, 1, 200) * BF_MIB, sum = 0;
-    bf_breakdown breakdown = bf_breakdown_of(&trace, &training, &phases, peak_bytes, BF_MIB);
+    bf_breakdown breakdown = bf_breakdown_of(&trace, &training, &usual, peak_bytes, BF_MIB);
     for (bf_part part = 0; part < BF_PARTS; part++) sum += breakdown.bytes[part];
     assert_int_equal(sum, peak_bytes);
   }
@@ -66,7 +61,7 @@ TEST(the_parts_add_up_to_the_peak_whatever_the_trace) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(blocks_that_a_step_frees_are_activations_in_any_phase),
-      cmocka_unit_test(the_optimizers_grids_see_through_a_caching_allocator),
+      cmocka_unit_test(the_observers_sizes_are_taken_as_they_are),
       cmocka_unit_test(the_parts_add_up_to_the_peak_whatever_the_trace),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
