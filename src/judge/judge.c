@@ -44,6 +44,7 @@ typedef struct {
   bool unexplained;
 } rule;
 
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers" /* a row gives only what it needs */
 #define FIRST_OF(rules) first_that_applies(rules, BF_COUNT(rules))
 
 static rule first_that_applies(const rule *rules, size_t count) {
@@ -82,13 +83,11 @@ static bool has_usual_refusals(const trial_set *set, const bf_trial *trial) {
 /* The same for an error that reached Python: the smallest value has it at the same line, or another value
  * asks there for the same amount, which is more than the whole budget. */
 static bool is_usual_error(const trial_set *set, const bf_trial *trial, bf_observed_error error) {
-  for (size_t i = 0; i < set->count; i++) {
-    const bf_trial *other = set->trials[i];
-    const bf_observed_error *same = bf_observed_error_at(&other->observed, error.place);
-    if (same && other == set->smallest) return true;
-    if (same && other->value != trial->value && same->asked_bytes == error.asked_bytes &&
-        error.asked_bytes > trial->device.budget_bytes)
-      return true;
+  for (bf_trial *const *other = set->trials; other < set->trials + set->count; other++) {
+    const bf_observed_error *same = bf_observed_error_at(&(*other)->observed, error.place);
+    bool never_fits =
+        same && same->asked_bytes == error.asked_bytes && same->asked_bytes > trial->device.budget_bytes;
+    if ((same && *other == set->smallest) || (never_fits && (*other)->value != trial->value)) return true;
   }
   return false;
 }
@@ -115,20 +114,19 @@ static rule spoilt(const trial_set *set, const bf_trial *trial) {
   const bf_evidence *evidence = &trial->evidence;
   bool stands = evidence->refusal == BF_REFUSAL_STANDS, ended_well = bf_trial_ended_well(trial);
   const rule rules[] = {
-      {trial->ending == BF_NOT_STARTED, BF_ERROR, .reason = "could not start"},
-      {trial->ending == BF_LOST, BF_INCONCLUSIVE, .reason = "was lost, and left no result"},
-      {trial->ending == BF_CANCELLED && !stands, BF_INCONCLUSIVE, .reason = "was cancelled"},
-      {evidence->too_many_processes, BF_ERROR,
-       .reason = "had more than 1024 processes holding memory at once"},
+      {trial->ending == BF_NOT_STARTED, BF_ERROR, "could not start"},
+      {trial->ending == BF_LOST, BF_INCONCLUSIVE, "was lost, and left no result"},
+      {trial->ending == BF_CANCELLED && !stands, BF_INCONCLUSIVE, "was cancelled"},
+      {evidence->too_many_processes, BF_ERROR, "had more than 1024 processes holding memory at once"},
       {evidence->device_lacked_budget, BF_INCONCLUSIVE,
-       .reason = "was refused by the driver although the budget had room", BF_FINDING_DEVICE_SHORT},
-      {evidence->neighbours_bytes, BF_INCONCLUSIVE,
-       .reason = "ran out while other programs took part of the card", BF_FINDING_DEVICE_SHORT},
-      {evidence->met_gap && !ended_well && !stands, BF_ERROR, .reason = "needs what the simulated GPU lacks"},
+       "was refused by the driver although the budget had room", BF_FINDING_DEVICE_SHORT},
+      {evidence->neighbours_bytes, BF_INCONCLUSIVE, "ran out while other programs took part of the card",
+       BF_FINDING_DEVICE_SHORT},
+      {evidence->met_gap && !ended_well && !stands, BF_ERROR, "needs what the simulated GPU lacks"},
       {evidence->gap_stands && !stands, BF_ERROR,
-       .reason = "needs what the simulated GPU lacks, and seems to have gone on with the CPU"},
+       "needs what the simulated GPU lacks, and seems to have gone on with the CPU"},
       {trial->ending == BF_STEADY && set->briefs_misled, BF_INCONCLUSIVE,
-       .reason = "ran only a few steps, which proved too few for this command", BF_FINDING_TOO_BRIEF},
+       "ran only a few steps, which proved too few for this command", BF_FINDING_TOO_BRIEF},
   };
   return FIRST_OF(rules);
 }
@@ -147,20 +145,19 @@ static rule ran_out(const trial_set *set, const bf_trial *trial) {
       never_got_memory(evidence) && !evidence->refused_on_host && !evidence->messages.is_known;
   const rule rules[] = {
       {evidence->refusal == BF_REFUSAL_STANDS && !only_probed, BF_OOM,
-       .reason = "was refused memory and did not recover"},
-      {evidence->refusal && evidence->strict, BF_OOM, .reason = "was refused memory, which --strict forbids"},
-      {evidence->matched_oom_regex, BF_OOM, .reason = "printed a match of --oom-regex"},
-      {message == BF_NAMED_DEVICE, BF_OOM, .reason = "said that it ran out of device memory",
-       .limit = BF_LIMIT_DEVICE},
-      {message == BF_NAMED_SHARED, BF_OOM, .reason = "said that it ran out of shared memory",
-       BF_FINDING_SHARED_MEMORY, BF_LIMIT_HOST},
-      {message == BF_NAMED_HOST && !means_device, BF_OOM, .reason = "said that it ran out of host memory",
+       "was refused memory and did not recover"},
+      {evidence->refusal && evidence->strict, BF_OOM, "was refused memory, which --strict forbids"},
+      {evidence->matched_oom_regex, BF_OOM, "printed a match of --oom-regex"},
+      {message == BF_NAMED_DEVICE, BF_OOM, "said that it ran out of device memory", .limit = BF_LIMIT_DEVICE},
+      {message == BF_NAMED_SHARED, BF_OOM, "said that it ran out of shared memory", BF_FINDING_SHARED_MEMORY,
+       BF_LIMIT_HOST},
+      {message == BF_NAMED_HOST && !means_device, BF_OOM, "said that it ran out of host memory",
        .limit = BF_LIMIT_HOST},
-      {message, BF_OOM, .reason = "said that it ran out of memory"},
+      {message, BF_OOM, "said that it ran out of memory"},
       {evidence->kernel_killed && (died_by(trial, SIGKILL) || (!ended_well && evidence->launcher_saw_kill)),
-       BF_OOM, .reason = "was killed by the kernel for its memory", .limit = BF_LIMIT_HOST},
+       BF_OOM, "was killed by the kernel for its memory", .limit = BF_LIMIT_HOST},
       {evidence->under_slurm && trial->ending == BF_EXITED && trial->exit_code == SRUN_OUT_OF_MEMORY, BF_OOM,
-       .reason = "was killed by Slurm for its memory", .limit = BF_LIMIT_HOST},
+       "was killed by Slurm for its memory", .limit = BF_LIMIT_HOST},
   };
   return FIRST_OF(rules);
 }
@@ -180,33 +177,31 @@ static rule failed(const trial_set *set, const bf_trial *trial) {
   const rule rules[] = {
       /* cuDNN's "unable to find an engine", for example, can mean that no workspace fitted. */
       {evidence->library_error && !is_fault && evidence->refusal, BF_OOM,
-       .reason = "failed in a library after a refusal"},
+       "failed in a library after a refusal"},
       {evidence->library_error && !is_fault && died && nearly_full, BF_OOM,
-       .reason = "failed in a library on a nearly full device", .limit = BF_LIMIT_DEVICE,
-       .unexplained = true},
+       "failed in a library on a nearly full device", .limit = BF_LIMIT_DEVICE, .unexplained = true},
       {!is_fault && caught_error_of_its_value(set, trial), BF_OOM,
-       .reason = "caught an out-of-memory error, and then failed"},
+       "caught an out-of-memory error, and then failed"},
       {evidence->matched_success_regex && !(died && never_got_memory(evidence)), BF_FITS,
-       .reason = "printed a match of --success-regex"},
+       "printed a match of --success-regex"},
       {evidence->under_slurm && (died_by(trial, SIGTERM) || died_by(trial, SIGKILL)), BF_INCONCLUSIVE,
-       .reason = "was cancelled by Slurm"},
-      {timed_out, BF_INCONCLUSIVE, .reason = bf_delay_timeout_reason(evidence->delay)},
-      /* Printing the error allocates, which can clear a refusal on the host, so any death after one counts.
-       */
+       "was cancelled by Slurm"},
+      {timed_out, BF_INCONCLUSIVE, bf_delay_timeout_reason(evidence->delay)},
+      /* Printing the error allocates, which can clear a refusal on the host, so any such death counts. */
       {died && evidence->refused_on_host && !fits_have_refusals, BF_OOM,
-       .reason = "failed after it was refused host memory"},
+       "failed after it was refused host memory"},
       {died && never_got_memory(evidence) && !is_fault && !fits_have_refusals, BF_OOM,
-       .reason = "was refused memory, never got it, and failed", .unexplained = true},
-      {evidence->any_failure, BF_OOM, .reason = "failed, which --any-failure takes for too large",
+       "was refused memory, never got it, and failed", .unexplained = true},
+      {evidence->any_failure, BF_OOM, "failed, which --any-failure takes for too large",
        .unexplained = crashed(trial)},
       {trial->ending == BF_EXITED && !trial->exit_code && !trial->signal, BF_ERROR,
-       .reason = "exited with 0, but its process on the device failed", .unexplained = true},
-      {true, BF_ERROR, .reason = "failed for a reason other than memory", .unexplained = true},
+       "exited with 0, but its process on the device failed", .unexplained = true},
+      {true, BF_ERROR, "failed for a reason other than memory", .unexplained = true},
   };
   rule found = FIRST_OF(rules);
   const rule unless[] = {
       {found.verdict == BF_OOM && found.unexplained && fitted_later, BF_INCONCLUSIVE,
-       .reason = "failed by chance, since a later trial fitted", BF_FINDING_CHANCE},
+       "failed by chance, since a later trial fitted", BF_FINDING_CHANCE},
       found,
   };
   return FIRST_OF(unless);
@@ -218,7 +213,7 @@ static rule fitted(const bf_trial *trial) {
                                         [BF_MATCHED] = "printed a match of --success-regex",
                                         [BF_CONFIRMED] = "ran for as long as --confirm asks",
                                         [BF_STEADY] = "ran a few steps with no new peak"};
-  return (rule){true, BF_FITS, .reason = reasons[trial->ending]};
+  return (rule){true, BF_FITS, reasons[trial->ending]};
 }
 
 /* Whether it left on the host what a smaller value loaded, for lack of room. A server that gives its cache
@@ -236,8 +231,7 @@ static rule searched(const trial_set *set, const bf_trial *trial) {
   const bf_trial *near = NULL; /* the nearest fit below */
   for (size_t i = 0; i < set->fit_count && comes_before(set->fits[i], trial); i++) near = set->fits[i];
   const bf_observed *observed = &trial->observed;
-  /* A retry that succeeded counts too: it may have been for half of the batch, in a block of the same size.
-   */
+  /* A retry that succeeded counts too: it may have been for half the batch, in a block of that size. */
   bool refused =
       (bf_trial_went_without(trial) || (trial->device.refusals && !bf_observed_saw_work(observed))) &&
       !has_usual_refusals(set, trial);
@@ -249,23 +243,23 @@ static rule searched(const trial_set *set, const bf_trial *trial) {
                        (trial->ending == BF_EXITED || refused);
   bool no_step = lost_training || (near && bf_work_lacks_steps(trial, near));
   const rule rules[] = {
-      {caught_error_of_its_value(set, trial), BF_OOM, .reason = "caught an out-of-memory error, and went on",
+      {caught_error_of_its_value(set, trial), BF_OOM, "caught an out-of-memory error, and went on",
        BF_FINDING_SHRANK},
       {observed->error_count && observed->optimizers && !observed->optimizer_steps && !observed->failed,
-       BF_OOM, .reason = "caught an out-of-memory error, and never updated its weights", BF_FINDING_SHRANK},
+       BF_OOM, "caught an out-of-memory error, and never updated its weights", BF_FINDING_SHRANK},
       {refused && trial->work.logged_skip && !(near && near->work.logged_skip), BF_OOM,
-       .reason = "was refused memory, and said that it skipped a batch", BF_FINDING_SHRANK},
+       "was refused memory, and said that it skipped a batch", BF_FINDING_SHRANK},
       {refused && trial->work.abandoned && (!near || trial->work.abandoned_at_launch > trial->launches / 2),
-       BF_OOM, .reason = "was refused memory, and gave up its step", BF_FINDING_SHRANK},
+       BF_OOM, "was refused memory, and gave up its step", BF_FINDING_SHRANK},
       {refused && (work == BF_FELL_BEHIND || no_step), BF_OOM,
-       .reason = "ran out of memory, and went on with less than its batch", BF_FINDING_SHRANK},
+       "ran out of memory, and went on with less than its batch", BF_FINDING_SHRANK},
       {refused && work == BF_CANNOT_TELL && has_more_refusals, BF_NO_WORK,
-       .reason = "was refused memory, and may have gone on with less than its batch", BF_FINDING_DOUBTFUL},
+       "was refused memory, and may have gone on with less than its batch", BF_FINDING_DOUBTFUL},
       {near && offloaded(trial, near, set->fits[0]), BF_NO_WORK,
-       .reason = "adapted to the free memory, and offloaded part of what it loads", BF_FINDING_ADAPTED},
-      {no_step, BF_NO_WORK, .reason = "ended well, but ran no step", BF_FINDING_NO_STEP},
+       "adapted to the free memory, and offloaded part of what it loads", BF_FINDING_ADAPTED},
+      {no_step, BF_NO_WORK, "ended well, but ran no step", BF_FINDING_NO_STEP},
       {set->level && !comes_before(trial, set->level), BF_NO_WORK,
-       .reason = "did exactly the same work as at another value", BF_FINDING_UNCHANGED},
+       "did exactly the same work as at another value", BF_FINDING_UNCHANGED},
       fitted(trial),
   };
   return FIRST_OF(rules);
@@ -287,24 +281,23 @@ static rule mapped(const bf_batch_history *earlier, const bf_trial *batch) {
   bf_verdict left_out = batch->evidence.refusal ? BF_OOM : BF_NO_WORK;
   const rule rules[] = {
       {earlier->is_provisional && refusals < earlier->probe_refusals && lines, BF_INCONCLUSIVE,
-       .reason = "printed, where earlier items had lacked memory and printed nothing",
-       BF_FINDING_EARLIER_SKIPPED},
-      {!refusals, BF_FITS, .reason = "ran to its end"},
+       "printed, where earlier items had lacked memory and printed nothing", BF_FINDING_EARLIER_SKIPPED},
+      {!refusals, BF_FITS, "ran to its end"},
       {earlier->is_provisional && !single && lines > batch->value / 2, BF_INCONCLUSIVE,
-       .reason = "printed for most items, where earlier ones printed nothing", BF_FINDING_TRY_ONE},
+       "printed for most items, where earlier ones printed nothing", BF_FINDING_TRY_ONE},
       {single && !lines && fell_back && (earlier->is_provisional || !(earlier->has_printed && is_new)) &&
            !is_short,
-       BF_FITS, .reason = "did without some memory, and printed nothing", BF_FINDING_PROVISIONAL},
+       BF_FITS, "did without some memory, and printed nothing", BF_FINDING_PROVISIONAL},
       {probed_as_known && !is_short &&
            (asked_bytes == earlier->probe_bytes ? asked_bytes || !fell_silent : fell_back && !fell_silent),
-       BF_FITS, .reason = "lacked only what single items lack too"},
-      {single && lines && !is_short && !said_skip, BF_FITS, .reason = "printed the output of its one item"},
+       BF_FITS, "lacked only what single items lack too"},
+      {single && lines && !is_short && !said_skip, BF_FITS, "printed the output of its one item"},
       {!single && lines && lines == bf_batch_expected_lines(earlier, batch->value) &&
            (fell_back || probed_as_known || !asked_bytes),
-       BF_FITS, .reason = "printed every line"},
+       BF_FITS, "printed every line"},
       {!single && !earlier->has_clean_batch && !knows_probe, BF_INCONCLUSIVE,
-       .reason = "ran short of memory and may have been skipped", BF_FINDING_TRY_ONE},
-      {true, left_out, .reason = "ran out of memory, and left items out", BF_FINDING_SHRANK},
+       "ran short of memory and may have been skipped", BF_FINDING_TRY_ONE},
+      {true, left_out, "ran out of memory, and left items out", BF_FINDING_SHRANK},
   };
   return FIRST_OF(rules);
 }
@@ -312,7 +305,8 @@ static rule mapped(const bf_batch_history *earlier, const bf_trial *batch) {
 /* What a verdict of BF_OOM must rest on. A library's error is the message that a trial died of. */
 static bool shows_lack_of_memory(const bf_trial *trial) {
   const bf_evidence *evidence = &trial->evidence;
-  bool allocation_failed = evidence->refusal || trial->work.unmet_refusals || trial->observed.error_count;
+  bool allocation_failed = evidence->refusal || trial->device.refusals || trial->work.unmet_refusals ||
+                           trial->observed.error_count;
   bool died = !bf_trial_ended_well(trial) || evidence->device_user_failed;
   bool was_killed =
       evidence->kernel_killed || (evidence->under_slurm && trial->exit_code == SRUN_OUT_OF_MEMORY);
@@ -370,7 +364,8 @@ static void survey(trial_set *set) {
   set->fit_count = 0;
   set->level = set->smallest = NULL;
   for (size_t i = set->count; i--;)
-    if (set->trials[i]->value <= set->judging->small_value && bf_trial_ended_well(set->trials[i]))
+    if (set->judging->small_value && set->trials[i]->value <= set->judging->small_value &&
+        bf_trial_ended_well(set->trials[i]))
       set->smallest = set->trials[i];
   for (size_t i = 0; i < set->count; i++) {
     judge_trial(set, set->trials[i]);

@@ -41,14 +41,17 @@ typedef struct {
       if (!has_size((sizes).near, now->size) || !has_size((sizes).now, then->size) ||                        \
           !has_size((sizes).first, then->size))
 
-/* How much of their use the trial and the nearest fit share, once the fit's sizes are multiplied by `factor`.
- */
-static double agreement(series sizes, double factor) {
+static bool grew_by(const bf_size_use *now, const bf_size_use *then, double factor) {
+  return (now->size > then->size) == (factor > 1) && is_about((double)then->size * factor, (double)now->size);
+}
+
+/* How many of the sizes grew by `factor`. With `weighted`, one counts for less the more seldom it is used. */
+static double agreement(series sizes, double factor, bool weighted) {
   double sum = 0;
   EACH_PAIR(sizes) {
-    if ((now->size > then->size) == (factor > 1) && is_about((double)then->size * factor, (double)now->size))
-      sum += fmin((double)now->times / (double)sizes.now->list->times,
-                  (double)then->times / (double)sizes.near->list->times);
+    double weight = fmin((double)now->times / (double)sizes.now->list->times,
+                         (double)then->times / (double)sizes.near->list->times);
+    if (grew_by(now, then, factor)) sum += weighted ? weight : !has_size(sizes.first, now->size);
   }
   return sum;
 }
@@ -59,7 +62,7 @@ static double agreement(series sizes, double factor) {
 static double growth_of(series sizes, double expected) {
   double best = 0, most = 0;
   EACH_PAIR(sizes) {
-    double factor = (double)now->size / (double)then->size, agreed = agreement(sizes, factor);
+    double factor = (double)now->size / (double)then->size, agreed = agreement(sizes, factor, true);
     bool is_nearer = is_about(factor, expected) && fabs(factor - expected) < fabs(best - expected);
     if (agreed > most || (agreed == most && is_nearer)) best = factor, most = agreed;
   }
@@ -69,42 +72,34 @@ static double growth_of(series sizes, double expected) {
 /* `ratio` is that of the trial's value to the nearest fit's, and `before` that of the nearest to the
  * smallest. Sizes may have a fixed part, which shows in how they grew before. Attention grows with the square
  * of a length, and nothing grows faster. */
-static bool follows(series sizes, double growth, double ratio, double before) {
+static bool follows(series sizes, double ratio, double before) {
+  double growth = growth_of(sizes, ratio);
   double earlier = growth_of((series){sizes.near, sizes.first, sizes.first}, before);
   double least =
       earlier > 1 && before > 1 ? fmin(ratio, 1 + (1 - 1 / earlier) * (ratio - 1) / (1 - 1 / before)) : ratio;
   return growth > 1 && growth >= least * (1 - ROUNDING) && growth <= ratio * ratio * (1 + ROUNDING);
 }
 
-static bf_proportion proportion_of_sizes(const bf_trial *trial, const bf_trial *near, const bf_trial *first) {
-  double ratio = (double)trial->value / (double)near->value,
-         before = (double)near->value / (double)first->value;
-  series grids = {&trial->grids, &near->grids, &first->grids},
-         blocks = {&trial->blocks, &near->blocks, &first->blocks};
-  double growth = growth_of(grids, ratio);
-  if (follows(grids, growth, ratio, before) ||
-      (growth > 1 && growth <= ratio && trial->value == near->value + 1))
-    return BF_KEPT_UP;
-  /* A cache holds on to the blocks of a step that was given up. So blocks count only if none of them has
-   * fallen behind together with the commonest grids. */
-  bool blocks_follow = agreement(blocks, ratio) || follows(blocks, growth_of(blocks, ratio), ratio, before);
-  bool fell_together =
-      !is_about(growth, ratio) && 2 * agreement(grids, growth) > 1 && agreement(blocks, growth);
-  return fell_together ? BF_FELL_BEHIND : blocks_follow ? BF_KEPT_UP : BF_CANNOT_TELL;
-}
-
 bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, const bf_trial *first) {
-  uint64_t launches = trial->steps.launches_each, before = near->steps.launches_each;
-  bool launches_kept_up =
-      launches > before && !has_own_size(near, trial) &&
-      is_about((double)before * (double)trial->value, (double)launches * (double)near->value);
-  bf_proportion found = has_own_size(trial, near) ? proportion_of_sizes(trial, near, first)
-                        : launches_kept_up        ? BF_KEPT_UP
-                                                  : BF_CANNOT_TELL;
-  if (found != BF_CANNOT_TELL) return found;
-  /* On the host we see no sizes, but only the peak. */
-  bool heap_fell = !near->device.peak_bytes && trial->host.peak_bytes < near->host.peak_bytes;
-  return heap_fell || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
+  double ratio = (double)trial->value / (double)near->value;
+  series grids = {&trial->grids, &near->grids, &first->grids};
+  series blocks = {&trial->blocks, &near->blocks, &first->blocks};
+  if (!has_own_size(trial, near)) {
+    /* On the host we see no sizes, but only the peak. */
+    bool heap_fell = !near->device.peak_bytes && trial->host.peak_bytes < near->host.peak_bytes;
+    bool stood_still = has_own_size(near, first) && ratio * BF_APART_SHARE >= 1;
+    return heap_fell || stood_still || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
+  }
+  double growth = growth_of(grids, ratio), before = (double)near->value / (double)first->value;
+  bool is_next = trial->value == near->value + 1;
+  if (follows(grids, ratio, before) || (is_next && growth > 1 && growth <= ratio)) return BF_KEPT_UP;
+  /* A cache holds on to the blocks of a step that was given up. So blocks do not count if several sizes fell
+   * behind together, which another algorithm's would not. */
+  bool blocks_follow = agreement(blocks, ratio, true) || follows(blocks, ratio, before);
+  bool fell_together = !is_about(growth, ratio) && agreement(grids, growth, false) &&
+                       agreement(grids, growth, false) + agreement(blocks, growth, false) > 1;
+  if (blocks_follow && !fell_together) return BF_KEPT_UP;
+  return fell_together || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
 }
 
 bool bf_work_lacks_steps(const bf_trial *trial, const bf_trial *smaller) {

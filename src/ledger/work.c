@@ -18,6 +18,7 @@ static bool is_retry(const bf_process_work *process, uint64_t launches, uint64_t
 
 static void note_unmet(bf_trial_work *trial, const bf_process_work *process) {
   bf_hash_set_add(&trial->unmet_sizes, process->refused_bytes);
+  if (!trial->first_unmet_launch) trial->first_unmet_launch = process->refused_at_launch + 1;
   if (!process->has_freed) return;
   trial->abandoned = true;
   trial->abandoned_at_launch = MAX(trial->abandoned_at_launch, process->refused_at_launch);
@@ -77,6 +78,7 @@ static uint32_t digest_of(const bf_hash_set *set) {
 bf_work_done bf_work_of_trial(const bf_trial_work *trial) {
   return (bf_work_done){.unmet_refusals = count_of(&trial->unmet_sizes),
                         .refusal_digest = digest_of(&trial->refused_sizes),
+                        .first_unmet_launch = trial->first_unmet_launch,
                         .abandoned = trial->abandoned,
                         .abandoned_at_launch = trial->abandoned_at_launch,
                         .read_free_memory = trial->read_free_memory,

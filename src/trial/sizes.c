@@ -29,8 +29,12 @@ static bf_sizes most_frequent(bf_hash_table *times) {
 bf_sizes bf_sizes_of_grids(const bf_step_tracker *tracker, const bf_work_done *work) {
   bf_hash_table times = {0};
   uint64_t first = tracker->total - tracker->count;
+  /* Steps before a refusal do not show what went on after it. But a late one may be an evaluation's. */
+  uint64_t from = work->first_unmet_launch && work->first_unmet_launch <= tracker->total / 2
+                      ? work->first_unmet_launch - 1
+                      : 0;
   for (size_t i = 0; i < tracker->count; i++)
-    if (first + i >= work->abandoned_at_launch) add_use(&times, tracker->launches[i].blocks);
+    if (first + i >= MAX(from, work->abandoned_at_launch)) add_use(&times, tracker->launches[i].blocks);
   bf_sizes sizes = most_frequent(&times);
   sizes.is_partial |= tracker->has_graphs;
   return sizes;

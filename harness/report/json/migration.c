@@ -33,9 +33,11 @@ bool bf_report_migrate(const json_t *json, bf_report *report) {
   trial->work.refusal_digest =
       trial->work.unmet_refusals ? (uint32_t)(report->failure.asked_bytes >> 9) | 1 : 0;
   trial->blocks = bf_sizes_of_blocks(&trial->trace, &(bf_work_done){0});
-  trial->grids = (bf_sizes){.is_partial = trial->launches,
-                            .count = trial->work.largest_launch > 0,
-                            .list = {{trial->work.largest_launch, 1}}};
+  trial->grids = (bf_sizes){
+      .is_partial = trial->launches &&
+                    (!trial->work.kernels || trial->work.mean_launch < (double)trial->work.largest_launch),
+      .count = trial->work.largest_launch > 0,
+      .list = {{trial->work.largest_launch, 1}}};
   if (is_text(json, "verdict", "fits"))
     trial->evidence.matched_success_regex = is_text(json, "reason", "--success-regex");
   else if (is_text(json, "verdict", "oom"))

@@ -13,7 +13,7 @@ typedef enum {
   BF_CANNOT_TELL  /* it has every size that the smaller value has, so perhaps none depends on the value */
 } bf_proportion;
 
-/* Compares the grids, the blocks and the launches of a step with those of `near`, a fit at a smaller value.
+/* Compares the grids and the blocks with those of `near`, a fit at a smaller value.
  * `first` is the smallest fit, which may be the same. */
 bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, const bf_trial *first);
 

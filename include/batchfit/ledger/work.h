@@ -15,7 +15,8 @@
 typedef struct {
   /* How many different sizes had an unmet refusal. A workspace probe counts, as does a skipped batch. */
   uint64_t unmet_refusals;
-  uint32_t refusal_digest; /* the same for two trials that were refused the same sizes, met or not */
+  uint32_t refusal_digest;     /* the same for two trials that were refused the same sizes, met or not */
+  uint64_t first_unmet_launch; /* the number, from 1, of the first kernel after an unmet refusal; or 0 */
   bool abandoned;
   uint64_t abandoned_at_launch; /* how many kernels the process had launched when it last abandoned a step */
   bool read_free_memory;
@@ -37,7 +38,7 @@ typedef struct {
 typedef struct {
   bf_hash_set kernels, grids, refused_sizes, unmet_sizes;
   _Atomic bool abandoned, read_free_memory;
-  uint64_t abandoned_at_launch;
+  uint64_t first_unmet_launch, abandoned_at_launch;
 } bf_trial_work;
 
 typedef struct {

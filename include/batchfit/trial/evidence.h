@@ -20,7 +20,7 @@ typedef struct {
   int device_user_exit_code; /* of the last such process to exit */
   bool device_user_failed;   /* some such process did not exit with 0 */
 
-  uint64_t overhead_bytes; /* what the driver took of the fullest device, besides its peak */
+  uint64_t overhead_bytes; /* what the driver took of the fullest device's budget, besides its peak */
   /* These two are measured only if it failed or went without memory. */
   bool device_lacked_budget; /* the driver refused memory that the budget had promised */
   uint64_t neighbours_bytes; /* what other programs took of the device meanwhile, beyond the usual drift */

@@ -42,9 +42,9 @@ with_device() {
   done
 }
 
-@test "another error of the compiler's is a limit, but not of memory" {
+@test "another error of the compiler's proves nothing" {
   on_neuron --json -- ./train '<>' '[NCC_EVRF007] The number of instructions generated exceeds the limit.'
-  assert_result '.value == 37 and .limit == "error"'
+  assert_result '.proven | not'
 }
 
 @test "a machine with a Neuron device needs no option, and does not fall back" {

@@ -42,6 +42,17 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
 @test "running out of host memory or /dev/shm first names the host as the limit" {
   search --json -- sh -c 'actor need <>M && test <> -le 23 || { echo "worker (pid 7) is killed by signal: Bus error"; exit 1; }'
   assert_result '.value == 23 and .limit == "host"'
+  assert_said "shared memory; enlarge /dev/shm"
+}
+
+@test "a library's vague error is for lack of memory on a nearly full device, and only there" {
+  for status in CUBLAS_STATUS_EXECUTION_FAILED CUBLAS_STATUS_INTERNAL_ERROR CUDNN_STATUS_EXECUTION_FAILED; do
+    for mib in 50 100; do
+      bf-cap -q --simulate --budget 100M --report "$mib.json" -- actor need "${mib}M" say "$status" exit 1 || true
+    done
+    assert_json 100.json '.verdict == "oom"'
+    assert_json 50.json '.verdict == "error"'
+  done
 }
 
 @test "srun's message, or the exit 253 of its manual, is the host running out of memory" {
@@ -60,6 +71,10 @@ search_boundary() { search --min 100 --max 101 --strategy bisect "$@"; }
   assert_said "rank 1, the fullest"
   assert_said "rank 1 on"
   assert_gone pids
+}
+
+@test "a refused process that waits for a deep queue of kernels has not stalled" {
+  BF_SIM_SYNC_MS=1000 bf-cap --simulate --budget 100M --stall 300ms -- actor need 60M try 50M wait free need 50M
 }
 
 @test "every descendant is gone before the next trial, even in a session of its own" {

@@ -160,7 +160,7 @@ static void assert_no_false_proof(int fault) {
     program p = generate_program(seed);
     p.fault = fault;
     /* Without the observer, these can pass for a probe, as batchfit-search(7) says. */
-    if (!truly_fits(p, 4)) continue;
+    if (!truly_fits(p, 8)) continue;
     p.autotuner = NO_AUTOTUNER;
     if (p.grid == FIXED || p.grid == TILED) p.grid = PROPORTIONAL;
     if (p.allocator == PAGED) p.workspace_bytes = p.workspace_sample_bytes = 0;

@@ -116,6 +116,9 @@ TEST(a_caught_error_counts_unless_the_value_is_not_its_cause) {
   assert_int_equal(second_of(observed_at(2, 8, 1), observed_at(64, 7, BF_MIB)), BF_OOM);
   assert_int_equal(second_of(observed_at(32, 7, BF_MIB), observed_at(64, 7, BF_MIB)), BF_OOM);
   assert_int_equal(second_of(observed_at(32, 7, 2 * BF_GIB), observed_at(64, 7, 2 * BF_GIB)), BF_FITS);
+  *trials = observed_at(0, 7, 1); /* bf-cap's trial has no value */
+  bf_judge_alone(trials);
+  assert_int_equal(trials->verdict, BF_OOM);
   bf_trial never_updates = observed_at(2, 7, 1), then_fails = observed_at(64, 7, 1);
   never_updates.observed.optimizer_steps = 0;
   assert_int_equal(second_of(observed_at(64, 7, 1), never_updates), BF_OOM);

@@ -150,6 +150,10 @@ TEST(an_optimizers_kernel_before_the_first_backward_pass_does_not_count) {
 
 TEST(kernels_are_told_by_their_names) {
   assert_int_equal(bf_kernel_kind_of("_ZN5flash16flash_bwd_dq_dk_dv_loop_kernel"), BF_KERNEL_BACKWARD);
+  assert_int_equal(bf_kernel_kind_of("grid_sampler_2d_kernelIfiEENS_18GridSamplerPaddingEb"),
+                   BF_KERNEL_OTHER);
+  assert_int_equal(bf_kernel_kind_of("lerp_scalar_kernel"), BF_KERNEL_OPTIMIZER);
+  assert_int_equal(bf_kernel_kind_of("triton_per_fused_native_layer_norm_backward_3"), BF_KERNEL_OTHER);
   assert_int_equal(bf_kernel_kind_of("sm80_xmma_wgrad_implicit_gemm"), BF_KERNEL_BACKWARD);
   assert_int_equal(bf_kernel_kind_of("sm80_xmma_dgrad_implicit_gemm"), BF_KERNEL_OTHER);
   assert_int_equal(bf_kernel_kind_of("kOptimizerStatic8bit2StateBlockwise"), BF_KERNEL_OPTIMIZER);

@@ -127,8 +127,41 @@ TEST(a_timeline_of_any_length_keeps_its_peak_at_the_right_time) {
   }
 }
 
+static void empty_cache_behind_a_deep_queue(bf_sample *sample) {
+  sample->refusal_stands = sample->waits_for_device = sample->ms > 1000 && sample->ms < 40000;
+  sample->launches += !sample->refusal_stands;
+}
+
+TEST(a_refused_process_that_waits_for_the_device_has_not_stalled) {
+  assert_int_equal(play(usual, empty_cache_behind_a_deep_queue), BF_SETTLED);
+  assert_true(watch.last.ms > 40000);
+}
+
+/* One pass a second, whose kernels show no optimizer. The observer sees one step at 60 s. */
+static void accumulate_under_the_observer(bf_sample *sample) {
+  sample->launches++;
+  sample->observed.optimizers = 1;
+  sample->observed.forwards = sample->observed.backwards = (uint64_t)sample->ms / 1000 + 1;
+  sample->steps.backward_seen = true;
+  sample->steps.optimizer_seen = sample->ms >= 60000;
+}
+
+static void want_only_gradients(bf_sample *sample) {
+  accumulate_under_the_observer(sample);
+  sample->observed.optimizers = sample->steps.optimizer_seen = false;
+}
+
+TEST(an_optimizer_is_awaited_only_if_the_observer_saw_one_made) {
+  assert_int_equal(play(usual, accumulate_under_the_observer), BF_SETTLED);
+  assert_in_range(watch.last.ms, 80000, 81000);
+  assert_int_equal(play(usual, want_only_gradients), BF_SETTLED);
+  assert_in_range(watch.last.ms, 20000, 21000);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_refused_process_that_waits_for_the_device_has_not_stalled),
+      cmocka_unit_test(an_optimizer_is_awaited_only_if_the_observer_saw_one_made),
       cmocka_unit_test(a_new_peak_starts_settling_afresh_but_a_creeping_heap_does_not),
       cmocka_unit_test(inside_a_preallocated_pool_a_new_kernel_counts_as_a_new_peak_but_not_as_a_leak),
       cmocka_unit_test(time_without_kernels_is_not_settling),
