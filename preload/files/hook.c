@@ -11,19 +11,20 @@
 
 /* Not libc's syscall, which is hooked below and sets errno. */
 static long call_kernel(long number, const long arguments[6]) {
+  /* Read first, since a sanitizer's check of a read would overwrite the registers below. */
+  long a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3], e = arguments[4],
+       f = arguments[5];
 #if defined(__x86_64__)
-  register long r10 __asm__("r10") = arguments[3], r8 __asm__("r8") = arguments[4],
-                    r9 __asm__("r9") = arguments[5];
+  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
   __asm__ volatile("syscall"
                    : "+a"(number)
-                   : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8), "r"(r9)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                    : "rcx", "r11", "memory");
   return number;
 #else
-  register long x8 __asm__("x8") = number, x0 __asm__("x0") = arguments[0], x1 __asm__("x1") = arguments[1],
-                   x2 __asm__("x2") = arguments[2], x3 __asm__("x3") = arguments[3],
-                   x4 __asm__("x4") = arguments[4], x5 __asm__("x5") = arguments[5];
-  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
+  register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+  register long x4 __asm__("x4") = e, x5 __asm__("x5") = f, x8 __asm__("x8") = number;
+  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8) : "memory");
   return x0;
 #endif
 }
