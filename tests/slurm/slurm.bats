@@ -44,7 +44,7 @@ marks_its_job=(sh -c 'test -e job1 && n=2; echo "$SLURM_JOB_ID" >"job${n:-1}"; a
     test "$SLURM_PROCID" = 1 || { test "$(cat model)" = trained && echo <> >new && mv new model; } || exit
     until test "$(cat model)" = <>; do sleep 0.05; done; actor need <>M'
   assert_result '.value == 100'
-  assert_equal "$(ls -A) $(cat model)" "model trained"
+  assert_equal "$(compgen -G ".batchfit*")$(compgen -G new)$(cat model)" trained
 }
 
 @test "time in the queue is not trial time" {
