@@ -15,17 +15,24 @@
 /* getopt_long returns this plus the row, so that a long option cannot be confused with a letter. */
 #define FIRST_ROW 256
 
+static void print_option(const bf_option *row) {
+  int width = row->letter ? printf("  -%c, --%s", row->letter, row->name) : printf("  --%s", row->name);
+  if (row->argument) width += printf("%s%s", *row->argument == '[' ? "" : " ", row->argument);
+  printf("%*s%s\n", 27 - width, "", row->help);
+}
+
 static void print_help(const bf_program *program) {
+  const bf_option *end = bf_option_table + bf_option_count;
+  printf("%s\nMost people need only these:\n", program->introduction);
+  for (const bf_option *row = bf_option_table; row < end; row++)
+    if (row->common_in & row->programs & program->id) print_option(row);
   const char *heading = NULL;
-  fputs(program->introduction, stdout);
-  for (const bf_option *row = bf_option_table; row < bf_option_table + bf_option_count; row++) {
+  for (const bf_option *row = bf_option_table; row < end; row++) {
     if (!row->name) heading = row->help;
-    if (!row->name || !(row->programs & program->id)) continue;
+    if (!row->name || !(row->programs & ~row->common_in & program->id)) continue;
     if (heading) printf("\n%s:\n", heading);
     heading = NULL;
-    int width = row->letter ? printf("  -%c, --%s", row->letter, row->name) : printf("  --%s", row->name);
-    if (row->argument) width += printf("%s%s", *row->argument == '[' ? "" : " ", row->argument);
-    printf("%*s%s\n", 27 - width, "", row->help);
+    print_option(row);
   }
   printf("\nThe manual is %s(1) and batchfit(7).\n", program->name);
 }

@@ -15,6 +15,7 @@ typedef struct {
   size_t offset; /* of its field in bf_options */
   const char *help;
   char letter;
+  unsigned common_in; /* the programs whose --help shows it first, among those that most people need */
   /* For options of bf-run that a trial's verdict depends on. */
   bool forwarded; /* --launcher passes it, as given, to the bf-cap on each node */
   bool journaled; /* a journal stores it as given, and --resume needs the same again */

@@ -15,9 +15,9 @@
 static const bf_program program = {
     BF_RUN, "bf-run",
     "Usage: bf-run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-    "Find the largest batch size at which a command fits in memory, or the fastest. The value replaces\n"
-    "'<>' and {BATCH} in the command, and is exported as BATCH. Trials run the real command.\n\n"
-    "  bf-run --budget 8G -- python train.py --bs '<>'\n"};
+    "Find the largest batch size at which a command fits in memory, or the fastest. The batch size replaces\n"
+    "'<>' and {BATCH} in the command, and is exported as BATCH. Trials leave your files unchanged.\n\n"
+    "  bf-run -- python train.py --bs '<>'\n"};
 
 /* Fails for options that cannot work with the goal. Otherwise it sets the plan and the rules for it. */
 static bool prepare_goal(bf_options *options, bf_error *error) {
