@@ -1,25 +1,21 @@
 #include "meter.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../devices/devices.h"
+#include "../system/files.h"
 #include "batchfit/base/text.h"
 #include "batchfit/ledger/liveness.h"
 
 bool bf_meter_open(bf_meter *meter, const bf_limits *limits, const bf_devices *devices, uint64_t budget_bytes,
                    bf_error *error) {
   int fd = memfd_create("batchfit-ledger", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  bool made = fd >= 0 && !fchmod(fd, S_IRUSR | S_IWUSR) && !ftruncate(fd, sizeof(bf_ledger)) &&
-              !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK);
-  bf_ledger *ledger =
-      made ? mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
-  if (ledger == MAP_FAILED) return bf_fail(error, "cannot make the ledger: %s", strerror(errno));
+  bf_ledger *ledger = bf_map_sealed(fd, sizeof *ledger);
+  if (!ledger) return bf_fail(error, "cannot make the ledger: %s", strerror(errno));
 
   bf_ledger_init(
       ledger, bf_limits_policy(limits, devices->count ? bf_devices_most_free(devices) : NULL, budget_bytes),

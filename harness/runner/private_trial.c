@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "../files/caught_calls.h"
@@ -96,8 +97,9 @@ void bf_run_trial_in_view(bf_trial_spec *spec, bf_supervisor_shared *shared) {
     bf_run_trial(spec, shared);
     return;
   }
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* the kernel would write a core dump among the real files */
   confined_trial trial = {spec, shared, .done_fd = eventfd(0, EFD_CLOEXEC)};
-  pthread_t thread;
+  pthread_t thread = 0;
   sem_init(&trial.is_confined, false, 0);
   int failure = trial.done_fd < 0 ? errno : pthread_create(&thread, NULL, run_confined, &trial);
   if (failure) {

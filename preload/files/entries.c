@@ -1,4 +1,5 @@
 /* The hooks that make, rename and remove a folder's entries. */
+#include "../guest/exports.h"
 #include "batchfit/files/removals.h"
 #include "batchfit/files/writes.h"
 #include "hook.h"
@@ -6,7 +7,17 @@
 HOOK(int, mkdirat, int dir_fd, const char *path, mode_t mode) {
   return (int)with_errno(bf_files_mkdir(bf_own_files(), (bf_at){dir_fd, path}, mode));
 }
+
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+/* A sanitizer calls mkdir for its log's folder, which exists, before code that it checks can run. */
+static bool has_started;
+__attribute__((constructor)) static void start(void) { has_started = true; }
+HOOK(BF_BEFORE_SANITIZERS int, mkdir, const char *path, mode_t mode) {
+  return has_started ? hook_mkdirat(AT_FDCWD, path, mode) : 0;
+}
+#else
 HOOK(int, mkdir, const char *path, mode_t mode) { return hook_mkdirat(AT_FDCWD, path, mode); }
+#endif
 
 HOOK(int, mknodat, int dir_fd, const char *path, mode_t mode, dev_t device) {
   return (int)with_errno(bf_files_mknod(bf_own_files(), (bf_at){dir_fd, path}, mode, device));

@@ -69,7 +69,7 @@ __attribute__((constructor)) static void attach(void) {
   if (dladdr((void *)attach, &self)) strncat(library, self.dli_fname, sizeof library - 1);
 }
 
-const char *bf_own_library(void) { return *library ? library : NULL; }
+const char *bf_own_library_path(void) { return *library ? library : NULL; }
 const char *bf_own_view_variable(void) { return *view_variable ? view_variable : NULL; }
 
 bool bf_locate(const char **path, int how, char buffer[PATH_MAX]) {

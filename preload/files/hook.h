@@ -12,7 +12,7 @@
 const bf_files *bf_own_files(void);
 
 /* Where this library was loaded from, and the whole BF_FILES=... entry of the environment; or NULL. */
-const char *bf_own_library(void);
+const char *bf_own_library_path(void);
 const char *bf_own_view_variable(void);
 
 /* Begins the definition of a hook. Its name in C is hook_NAME, so libc's own declaration does not bind it. */

@@ -38,7 +38,7 @@ static bool begins_with(const char *text, const char *prefix) {
 
 static int start_in_view(const program_starter *starter, const char *path, char *const words[],
                          char *const variables[]) {
-  const char *library = bf_own_library(), *view = bf_own_view_variable(), *preload = PRELOAD;
+  const char *library = bf_own_library_path(), *view = bf_own_view_variable(), *preload = PRELOAD;
   if (!library || !view) return starter->start(starter, path, words, variables);
   size_t given_count = count_of(variables), count = 0;
   const char **kept = alloca((given_count + 3) * sizeof *kept);

@@ -13,10 +13,14 @@ SUITES_thread := SUITES='$$(filter-out $$(TESTS)/unit/search/% $$(TESTS)/unit/fo
 test-sanitize: test-sanitize-address test-sanitize-thread
 
 # Findings go to files, since many tests expect a program to fail and would not notice why it did.
+# A trial's files are private, so their folder is named as MPS's, which stays real.
 # verify_asan_link_order: the cap is preloaded, and so comes before the sanitizer's runtime.
 test-sanitize-address test-sanitize-thread: test-sanitize-%:
 	@findings=$$(mktemp -d) && trap 'rm -r "$$findings"' EXIT && log=log_path=$$findings/$* && \
-	  ASAN_OPTIONS=$$log:verify_asan_link_order=0 UBSAN_OPTIONS=$$log:print_stacktrace=1 \
+	  CUDA_MPS_LOG_DIRECTORY=$$findings ASAN_OPTIONS=$$log:verify_asan_link_order=0 UBSAN_OPTIONS=$$log:print_stacktrace=1 \
 	  TSAN_OPTIONS=$$log:atexit_sleep_ms=0 $(MAKE) -s test BUILD=$(BUILD)/$* $(SUITES_$*) \
 	  CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS_$*) -fno-sanitize-recover=all'; \
 	  status=$$?; ! grep -rh '' "$$findings" && exit $$status
+
+# An exec after vfork never returns, so its frames would leave the parent's stack marked as out of bounds.
+$(OBJ)/preload/files/programs.o: override CFLAGS += -fno-sanitize=all

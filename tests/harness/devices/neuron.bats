@@ -42,9 +42,9 @@ with_device() {
   done
 }
 
-@test "another error of the compiler's proves nothing" {
+@test "another error of the compiler's is a limit, but not of memory" {
   on_neuron --json -- ./train '<>' '[NCC_EVRF007] The number of instructions generated exceeds the limit.'
-  assert_result '.proven | not'
+  assert_result '.value == 37 and .limit == "error"'
 }
 
 @test "a machine with a Neuron device needs no option, and does not fall back" {

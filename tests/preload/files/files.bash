@@ -10,6 +10,7 @@ setup() {
   cd "$PLACE/project" || return
   cp "$BATS_TEST_DIRNAME"/*.py "$PLACE"
   export HOME=$PLACE/home TMPDIR=$PLACE/tmp BF_STORE=$PLACE/tmp PATH=/usr/bin:$PATH
+  export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 # tar, sort and Python leak
   unset "${!XDG_@}" "${!HF_@}" TORCH_HOME PYTHONDONTWRITEBYTECODE PYTHONPYCACHEPREFIX
 }
 

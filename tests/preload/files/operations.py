@@ -62,7 +62,13 @@ def opened(path, flags, **options):
 
 def write(rng, path, **options):
     flags = rng.choice([os.O_WRONLY, os.O_RDWR])
-    for flag, chance in (os.O_CREAT, 0.7), (os.O_EXCL, 0.15), (os.O_TRUNC, 0.3), (os.O_APPEND, 0.3), (os.O_NOFOLLOW, 0.1):
+    for flag, chance in (
+        (os.O_CREAT, 0.7),
+        (os.O_EXCL, 0.15),
+        (os.O_TRUNC, 0.3),
+        (os.O_APPEND, 0.3),
+        (os.O_NOFOLLOW, 0.1),
+    ):
         flags |= flag if rng.random() < chance else 0
     text = str(rng.random()).encode()[: rng.randrange(8)]
     with opened(path, flags, **options) as fd:
@@ -84,7 +90,11 @@ def from_inside(rng, path):
     top = os.getcwd()
     os.chdir(path)
     try:
-        return os.getcwd()[len(top) :], sorted(os.listdir("..")) if os.getcwd() != top else 0, write(rng, rng.choice(NAMES))
+        return (
+            os.getcwd()[len(top) :],
+            sorted(os.listdir("..")) if os.getcwd() != top else 0,
+            write(rng, rng.choice(NAMES)),
+        )
     finally:
         os.chdir(top)
 
@@ -134,7 +144,9 @@ OPERATIONS = {
     (lambda rng, path: describe(os.stat(path))): 2,
     (lambda rng, path: describe(os.lstat(path))): 2,
     (lambda rng, path: os.access(path, rng.choice([os.R_OK, os.W_OK, os.X_OK]))): 1,
-    (lambda rng, path: sorted((each.name, each.is_dir(follow_symlinks=False)) for each in os.scandir(path))): 3,
+    (
+        lambda rng, path: sorted((each.name, each.is_dir(follow_symlinks=False)) for each in os.scandir(path))
+    ): 3,
 }
 
 

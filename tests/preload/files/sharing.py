@@ -20,7 +20,9 @@ def main():
     memory = multiprocessing.shared_memory.SharedMemory(create=True, size=3)
     with multiprocessing.connection.Listener(f"{sys.argv[1]}/socket", backlog=3) as listener:
         for index in range(3):
-            multiprocessing.get_context("spawn").Process(target=count, args=(listener.address, memory.name, index)).start()
+            multiprocessing.get_context("spawn").Process(
+                target=count, args=(listener.address, memory.name, index)
+            ).start()
         assert {listener.accept().recv() for _ in range(3)} == {0, 1, 2}
     assert bytes(memory.buf[:3]) == b"\1\1\1"
     assert sqlite3.connect("runs.db").execute("select n from t").fetchone() == (60,)

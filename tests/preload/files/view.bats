@@ -128,6 +128,11 @@ open("../heard", "wb").write(s.accept()[0].recv(9) + open("../fifo", "rb").read(
   assert_equal "$(stat -c %s one two three | uniq)" 53687091200
 }
 
+@test "a crash leaves no core dump" {
+  ulimit -c "$(ulimit -Hc)"
+  in_view 'test "$(ulimit -c)" = 0'
+}
+
 @test "private files of /dev/shm stay in that file system" {
   in_view "echo >/dev/shm/batchfit-test-$$; test \$(stat -c %d /dev/shm/batchfit-test-$$) = $(stat -c %d /dev/shm)"
   [[ ! -e /dev/shm/batchfit-test-$$ ]]
