@@ -32,7 +32,7 @@ declare -A packages=(
   [test]="g++ bats bats-assert bats-support libcmocka-dev jq man-db procps python3 strace xz-utils
     bash-completion zsh fish libtcmalloc-minimal4 libmimalloc-dev"
   [lint]="clang-format clang-tidy shellcheck mandoc libamdhip64-dev libhsakmt-dev" # those two for tests/rocm/
-  [torch]=""
+  [torch]="iproute2"
   [fidelity]=""
   [frameworks]=""
   [publishing]="git iproute2"

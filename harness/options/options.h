@@ -43,7 +43,7 @@ typedef struct {
   bf_rules rules;
   regex_t *success_regex, *oom_regex, *metric_regex;
   const char *output, *html, *report;
-  bool allow_overwrite, json, quiet, verbose, dry_run;
+  bool allow_overwrite, no_rehearsal, json, quiet, verbose, dry_run;
   int64_t delay_ms;
 
   /* bf-run */

@@ -245,6 +245,7 @@ const bf_option bf_option_table[] = {
   GROUP("Trials"),
   OPTION("settle", "DURATION|off", BF_RUN, read_time, rules.settle_ms, "stop a trial once memory has not grown for this long (20s)"),
   OPTION("settle", "DURATION", BF_CAP, read_time, rules.settle_ms, "stop once memory has not grown for this long"),
+  SWITCH("no-rehearsal", 0, BF_RUN, no_rehearsal, "never cut a PyTorch job's epochs short"),
   SWITCH("brief", 0, BF_CAP, rules.stop_when_steady, "stop after a few whole steps with no new peak"),
   SWITCH("timed", 0, BF_CAP, rules.timed, "do not stop before enough steps have run to time"),
   OPTION("metric", "REGEX", BF_CAP, read_metric, metric_regex, "report the number in its first group"),

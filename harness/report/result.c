@@ -18,7 +18,7 @@ void bf_notes_free(bf_notes *notes) {
 
 void bf_notes_add_step_warnings(bf_notes *warnings, const bf_report *report) {
   const bf_steps *steps = &report->trial.steps;
-  if (steps->shapes_vary && report->trial.verdict == BF_FITS)
+  if (steps->shapes_vary && report->trial.verdict == BF_FITS && !report->trial.rehearsal.knows_worst)
     bf_notes_add(
         warnings,
         "shapes vary from step to step, as with dynamic padding, so a longer input may come and need more; the usual step was %.0f%% smaller than the largest, so try --headroom %d%%, or pad to the longest input",

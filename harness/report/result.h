@@ -84,6 +84,17 @@ static inline const char *bf_result_backend(const bf_result *result) {
   return NULL;
 }
 
+/* What the answer's trial rehearsed, or NULL. */
+static inline const char *bf_result_covered(const bf_result *result) {
+  return result->fit && *result->fit->trial.rehearsal.covered ? result->fit->trial.rehearsal.covered : NULL;
+}
+
+/* The phase of the job in which the smallest failure ran out of memory, or "" if that is not known. */
+static inline const char *bf_result_limiting_phase(const bf_result *result) {
+  return result->failure && result->failure->trial.verdict == BF_OOM ? result->failure->trial.rehearsal.phase
+                                                                     : "";
+}
+
 /* What became of the decision's smallest failure. Completes "33 ...". */
 static inline const char *bf_result_boundary_words(const bf_result *result) {
   return result->failure && result->failure->trial.verdict == BF_NO_WORK ? "did not do its work"

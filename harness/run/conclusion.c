@@ -22,6 +22,8 @@ static const char *const unproven_reasons[] = {
     [BF_UNPROVEN_NO_MODEL] = "the peaks fit no model, so there is no estimate; use --strategy auto",
     [BF_UNPROVEN_DOUBTFUL] =
         "the next value was refused memory and went on, and nothing shows whether it kept its whole batch; if a refusal means that it does not fit, add --strict",
+    [BF_UNPROVEN_UNREHEARSED] =
+        "its trial did not get through the whole job in 15 times --settle; raise that, or run it to its end with --confirm full",
     [BF_UNPROVEN_RESUMED] =
         "the larger the value, the less is left to do, until no step runs; that is how a run that resumes from a finished checkpoint behaves, so search without resuming",
     [BF_UNPROVEN_LEFTOVER] =

@@ -21,6 +21,7 @@
 #include "batchfit/search/settling.h"
 #include "batchfit/trial/error_line.h"
 #include "progress.h"
+#include "rehearsals.h"
 #include "trial.h"
 
 #define REDRAW_MS 100
@@ -92,6 +93,7 @@ static bool start_trials(search_state *search) {
     spec->budget_bytes = trial->decision.configuration->budget_bytes;
     spec->is_probe = trial->decision.configuration->is_probe;
     spec->rules = rules_for(options, &trial->decision);
+    bf_rehearsals_choose(session, trial);
     trial->is_worth_settling =
         search->count == 1 &&
         bf_search_is_worth_settling(&session->plan, session->history->trials, session->history->count,
@@ -188,7 +190,8 @@ static void collect_trial(search_state *search, bf_running_trial *trial) {
       bf_progress_trial_dropped(search->session, trial);
     else if (!check_report(search->session, trial, search->error))
       search->status = BF_SEARCH_UNUSABLE;
-    else if (!record_trial(search->session, trial, search->error))
+    else if (bf_rehearsals_accept(search->session, trial) &&
+             !record_trial(search->session, trial, search->error))
       search->status = BF_SEARCH_FAILED;
   }
   bf_supervisor_close(&trial->supervisor);
@@ -250,6 +253,7 @@ bf_search_status bf_run_search(bf_session *session, bf_error *error) {
   const bf_options *options = &session->invocation->options;
   search_state search = {.session = session, .error = error};
   bf_progress_begin(session);
+  bf_rehearsals_begin(session);
   if (session->resumed_budget_bytes && !options->quiet)
     bf_say(
         "less memory is free than the journal's trials needed, so they guide the search but prove nothing");

@@ -15,6 +15,7 @@ typedef struct {
   bf_limits limits;   /* the options' limits, with this session's card */
   bf_devices devices; /* none under --launcher, where trials run on other machines */
   bf_search_plan plan;
+  bf_rehearsal_plan rehearsals;
   uint64_t first_budget_bytes;   /* the budget before it was lowered, if it was */
   uint64_t resumed_budget_bytes; /* what is free now, if the journal's fits needed more; else 0 */
   uint64_t largest_budget_bytes; /* the most that a trial can be given on these devices; 0 if unknown */

@@ -44,7 +44,8 @@ static void warn_about_evidence(bf_result *result, const bf_session *session) {
     bf_notes_add(
         warnings,
         "it fitted only after refusals, which an allocator met by emptying its cache, or a library by a smaller workspace; that can be slow; --strict counts them as failures");
-  if (fit && fit->trial.stopped_early && !fit->trial.confirming)
+  if (fit && fit->trial.stopped_early && !fit->trial.confirming &&
+      !bf_rehearsal_says_it_all(&fit->trial.rehearsal))
     bf_notes_add(
         warnings,
         "its trial was cut short, and a later step (validation, a checkpoint, a long input) may need more; --confirm 10m or --confirm full runs it on");

@@ -56,7 +56,8 @@ static uint64_t asked_bytes_in(const char *message) {
   const char *amount = strstr(message, lead);
   char *end = NULL;
   double number = amount ? strtod(amount + strlen(lead), &end) : 0;
-  const char *unit = number > 0 && number < UINT32_MAX && *end && end[1] ? strchr(units, end[1]) : NULL;
+  const char *unit =
+      end && number > 0 && number < UINT32_MAX && *end && end[1] ? strchr(units, end[1]) : NULL;
   return unit ? (uint64_t)(number * (double)(UINT64_C(1) << 10 * (unit - units))) : 0;
 }
 
@@ -71,7 +72,7 @@ static void read_error(const json_t *line, bf_report *report) {
                         (bf_observed_error){digest.hash, asked_bytes_in(text_at(line, "message"))});
 }
 
-static void read_line(const json_t *line, bf_report *report) {
+static void read_line(bf_trial_channel *channel, const json_t *line, bf_report *report) {
   const char *kind = text_at(line, "kind");
   bf_simulation *simulation = &report->simulation;
   bf_observed *observed = &report->trial.observed;
@@ -79,6 +80,8 @@ static void read_line(const json_t *line, bf_report *report) {
   observed->failed |= !strcmp(kind, "failure") && strstr(text_at(line, "part"), "batchfit.observer");
   if (!strcmp(kind, "progress")) read_progress(line, observed);
   if (!strcmp(kind, "oom")) read_error(line, report);
+  if (!strcmp(kind, "rehearsal")) bf_rehearsing_read(&channel->rehearsing, line, &report->trial.rehearsal);
+  report->trial.rehearsal.was_refused_connection |= !strcmp(kind, "connection_refused");
   if (!strcmp(kind, "gap")) read_gap(line, report);
   if (!strcmp(kind, "guess")) read_guess(line, report);
   simulation->standing_gaps += !strcmp(kind, "gap_stands") - !strcmp(kind, "gap_passed");
@@ -104,7 +107,7 @@ void bf_trial_channel_read(bf_trial_channel *channel, bf_report *report) {
     }
     replace_invalid_bytes(text);
     json_t *line = json_loads(text, 0, NULL);
-    read_line(line, report);
+    read_line(channel, line, report);
     json_decref(line);
   }
 }

@@ -4,10 +4,12 @@
 #include <stdio.h>
 
 #include "batchfit/trial/report.h"
+#include "rehearsing.h"
 
 typedef struct {
   int fd;
   FILE *lines;
+  bf_rehearsing rehearsing;
 } bf_trial_channel;
 
 /* False, with errno set, if it cannot. */

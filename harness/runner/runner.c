@@ -75,6 +75,7 @@ static bool prepare(runner_state *runner, bf_error *error) {
       !bf_streams_open(&runner->streams, spec->output, spec->errors))
     return bf_fail(error, "cannot set up a trial: %s", strerror(errno));
   if (!bf_environment_set_channel(&runner->launch.variables, runner->channel.fd, error)) return false;
+  bf_rehearsing_ask(spec, &runner->launch.variables);
   /* With nothing to cap we skip the ledger, since `ulimit -f` may forbid a file of its size. */
   bool capped = spec->devices && (spec->devices->count || bf_size_given(spec->limits.host_budget));
   if (!capped) return true;
@@ -167,6 +168,8 @@ static bf_ending take_sample(runner_state *runner, bool is_last) {
   bf_cause_note_launches(&runner->streams.transcript.cause, sample.launches, ms);
   bf_trial_channel_read(&runner->channel, report);
   add_observed(&sample, &report->trial);
+  sample.is_rehearsed = report->trial.rehearsal.began;
+  sample.stage = report->trial.rehearsal.stage;
   sample.may_hang = may_hang(runner, &sample) || report->simulation.standing_gaps > 0;
   if (runner->spec->needs_admission)
     runner->shared->is_idle = sample.launches == runner->watch.last.launches && !is_computing(runner, ms);
@@ -290,7 +293,9 @@ static void finish_trial(runner_state *runner, bf_ending ending, long kills_befo
   evidence->gap_stands = report->simulation.standing_gaps > 0;
   evidence->under_slurm =
       !spec->devices || getenv("SLURM_JOB_ID") || !strcmp(basename(spec->command[0]), "srun");
-  report->trial.ending = ending;
+  bool only_failed_to_send = ending == BF_EXITED && report->trial.exit_code &&
+                             bf_rehearsal_only_failed_to_send(&report->trial.rehearsal);
+  report->trial.ending = only_failed_to_send ? BF_SETTLED : ending;
   bf_neighbours_measure(spec, driver_refused, report);
   if (runner->streams.output_errno) {
     bf_fail(&report->error, "cannot write the command's output%s: %s",

@@ -17,7 +17,9 @@ typedef struct {
   bool needs_admission;      /* it may not use its device until the parent says so, in bf_supervisor_shared */
   bool shares_device;        /* and other trials may use the device while it does */
   bf_rules rules;
-  int64_t linger_ms; /* how long the other processes may take to finish, once the command has exited */
+  bf_rehearsal_mode rehearsal_mode;
+  int sample_sizes_fd; /* with a rehearsal: the file that its search keeps those in */
+  int64_t linger_ms;   /* how long the other processes may take to finish, once the command has exited */
   const regex_t *oom_regex, *success_regex, *metric_regex;
 
   /* With none of these three, the command changes the real files. private_trial.h fills in the last. */

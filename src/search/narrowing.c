@@ -137,6 +137,8 @@ bf_decision bf_decide_conclusion(const bf_proof *proof, int kind) {
     return bf_decide_no_value(proof, BF_UNPROVEN_FLAT_MEMORY);
   if (plan->confirm && !bf_proof_count(proof, answer, true, BF_FITS))
     return bf_decide_attempt(proof, answer, true);
+  if (!plan->confirm && *proof->fit->rehearsal.missing)
+    return bf_decide_end(proof, BF_DECISION_UNPROVEN, BF_UNPROVEN_UNREHEARSED);
   return bf_decide_end(proof, kind, BF_UNPROVEN_NONE);
 }
 

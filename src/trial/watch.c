@@ -145,10 +145,23 @@ static bf_delay timing_delay(const bf_sample *sample, const bf_rules *rules, boo
   return is_timed ? BF_DELAY_NONE : BF_DELAY_TIMING;
 }
 
+/* A rehearsal that takes too long has no more say. It leaves the trial time to settle before its timeout. */
+static bf_rehearsal_stage stage_of(const bf_watch *watch, const bf_rules *rules) {
+  const bf_sample *sample = &watch->last;
+  bool is_overdue = (sample->ms - watch->loaded_at_ms) / BF_REHEARSAL_SETTLES >= rules->settle_ms ||
+                    (rules->timeout_ms && sample->ms >= rules->timeout_ms / 2);
+  return !sample->is_rehearsed || (is_overdue && sample->stage < BF_REHEARSAL_OPEN) ? BF_REHEARSAL_OPEN
+                                                                                    : sample->stage;
+}
+
 static bf_ending early_fit(bf_watch *watch, const bf_rules *rules) {
   bool matched = watch->last.message_kinds & BF_MESSAGE_SUCCESS_REGEX;
   bool settled = has_settled(watch, rules) || has_settled_by_matches(watch, rules->settle_ms);
   bool steady = is_steady(watch, rules);
+  bf_rehearsal_stage stage = stage_of(watch, rules);
+  if (settled && stage < BF_REHEARSAL_OPEN) watch->delay = BF_DELAY_REHEARSAL;
+  settled = stage == BF_REHEARSAL_COMPLETE || (settled && stage == BF_REHEARSAL_OPEN);
+  steady = stage == BF_REHEARSAL_STEADY || (steady && stage != BF_REHEARSAL_BUSY);
   watch->was_steady |= steady;
   bf_delay timing = timing_delay(&watch->last, rules, rules->settle_ms && settled);
   if (timing) {
@@ -196,6 +209,7 @@ const char *bf_delay_reason(bf_delay delay) {
           "launches seldom and holds one large block, as a compiler does while it autotunes",
       [BF_DELAY_SHAPES] = "has shapes that vary from step to step, so a longer input may come",
       [BF_DELAY_METRIC] = "has printed too few matches of --metric so far",
-      [BF_DELAY_TIMING] = "has run too few steps to time"};
+      [BF_DELAY_TIMING] = "has run too few steps to time",
+      [BF_DELAY_REHEARSAL] = "has not been through all the phases of its job yet"};
   return reasons[delay];
 }

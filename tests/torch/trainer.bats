@@ -29,7 +29,7 @@ search_trainer() {
 }
 
 @test "resuming from a finished checkpoint gives no value, and says why" {
-  search_trainer saved.json --min 8 --max 8 -- --samples 32 --save finished
+  search_trainer saved.json --allow-overwrite --min 8 --max 8 -- --samples 32 --save finished
   search_trainer result.json --min 8 --max 16 -- --samples 32 --resume finished/checkpoint-8
   assert_json result.json '.value == null and (.summary | contains("finished checkpoint"))'
 }

@@ -48,7 +48,8 @@ static void write_csv_number(FILE *file, uint64_t number) {
 
 static void write_csv(FILE *file, const bf_table *table) {
   for (size_t i = 0; i < bf_table_dimensions(table); i++) write_csv_field(file, bf_table_name(table, i), ',');
-  fprintf(file, "%s,status,peak_bytes,budget_bytes,throughput,trials,simulated,summary\n", table->param);
+  fprintf(file, "%s,status,peak_bytes,budget_bytes,throughput,trials,simulated,summary,covered\n",
+          table->param);
   for (size_t index = 0; index < table->count; index++) {
     const bf_cell *cell = &table->cells[index];
     for (size_t i = 0; i < bf_table_dimensions(table); i++)
@@ -59,7 +60,8 @@ static void write_csv(FILE *file, const bf_table *table) {
     write_csv_number(file, cell->budget_bytes);
     if (cell->throughput) fprintf(file, "%g", cell->throughput);
     fprintf(file, ",%zu,%s,", cell->trial_count, table->simulated ? "true" : "false");
-    write_csv_field(file, cell->headline, '\n');
+    write_csv_field(file, cell->headline, ',');
+    write_csv_field(file, cell->covered, '\n');
   }
 }
 

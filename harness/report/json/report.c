@@ -34,7 +34,7 @@ static const bf_field work_fields[] = {
 
 #define SAME_KEY(kind, owner, member) BF_FIELD(#member, kind, owner, member, )
 
-static const char *const delay_names[] = {"none", "optimizer", "autotuning", "shapes", "metric", "timing", NULL};
+static const char *const delay_names[] = {"none", "optimizer", "autotuning", "shapes", "metric", "timing", "rehearsal", NULL};
 static const char *const refusal_names[] = {"none", "stands", "ignored", "overcome", NULL};
 static const char *const memory_names[] = {"none", "device", "shared", "host", "unspecified", NULL};
 static const bf_field evidence_fields[] = {
@@ -75,6 +75,17 @@ static const bf_field observed_fields[] = {
   SAME_KEY(BOOL, bf_observed, failed),
   BF_OBSERVED_COUNTS(OBSERVED_COUNT)
   BF_LIST("errors", bf_observed, errors, error_count, OBJECT, .fields = error_fields),
+  {0}};
+
+static const bf_field rehearsal_fields[] = {
+  SAME_KEY(BOOL, bf_rehearsal, began),
+  BF_FIELD("stage", NAME, bf_rehearsal, stage, .names = bf_rehearsal_stage_names),
+  SAME_KEY(BOOL, bf_rehearsal, was_cut),
+  SAME_KEY(BOOL, bf_rehearsal, knows_worst),
+  SAME_KEY(BOOL, bf_rehearsal, was_refused_connection),
+  SAME_KEY(TEXT, bf_rehearsal, phase),
+  SAME_KEY(TEXT, bf_rehearsal, covered),
+  SAME_KEY(TEXT, bf_rehearsal, missing),
   {0}};
 
 static const bf_field size_use_fields[] = {
@@ -208,6 +219,7 @@ static const bf_field record_fields[] = {
   BF_FIELD("evidence", OBJECT, bf_report, trial.evidence, .fields = evidence_fields),
   BF_FIELD("rests_on_log", BOOL, bf_report, trial.evidence.messages.only_logged, ),
   BF_FIELD("observed", OBJECT, bf_report, trial.observed, .fields = observed_fields, .optional = true),
+  BF_FIELD("rehearsal", OBJECT, bf_report, trial.rehearsal, .fields = rehearsal_fields, .optional = true),
   BF_FIELD("measured", BOOL, bf_report, measured, ),
   BF_FIELD("growing", BOOL, bf_report, growing, ),
   BF_FIELD("backend", TEXT, bf_report, devices[0].backend, ),

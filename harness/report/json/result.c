@@ -88,6 +88,7 @@ json_t *bf_result_to_json(const bf_result *result) {
       {"value", number_or_null((uint64_t)decision->value)},
       {"proven", json_boolean(decision->kind == BF_DECISION_FOUND)},
       {"cut_short", json_boolean(result->fit && result->fit->trial.stopped_early)},
+      {"covered", bf_json_text(bf_result_covered(result))},
       {"limit", bf_json_text(decision->limit ? bf_limit_names[decision->limit] : NULL)},
       {"backend", bf_json_text(bf_result_backend(result))},
       {"simulated", json_boolean(result->simulated)},

@@ -29,6 +29,7 @@ static void show_details(const bf_result *result) {
                                        [BF_LIMIT_THROUGHPUT] =
                                            "throughput, which is no higher at larger values"};
   const bf_report *failure = result->failure;
+  const char *phase = bf_result_limiting_phase(result);
   if (result->decision.limit == BF_LIMIT_DEVICE && failure && failure->device_count > 1)
     bf_detail("limit", "the memory of %s %.*s", failure->devices->name,
               bf_uuid_telling_length(failure->devices->uuid), failure->devices->uuid);
@@ -36,7 +37,10 @@ static void show_details(const bf_result *result) {
            failure->trial.finding == BF_FINDING_SHARED_MEMORY)
     bf_detail("limit", "shared memory; enlarge /dev/shm, as with docker's --shm-size, or use fewer workers");
   else if (result->decision.limit)
-    bf_detail("limit", "%s", limits[result->decision.limit]);
+    bf_detail("limit", "%s%s%s", limits[result->decision.limit], *phase ? ", in " : "", phase);
+  if (bf_result_covered(result)) bf_detail("covered", "%s", bf_result_covered(result));
+  if (result->fit && *result->fit->trial.rehearsal.missing)
+    bf_detail("not run", "%s", result->fit->trial.rehearsal.missing);
   if (result->fit) bf_show_usage(result->fit);
   show_model(&result->model, result->param);
   if (result->fit) bf_show_steps(&result->fit->trial.steps);

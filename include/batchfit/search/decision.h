@@ -42,6 +42,7 @@ typedef struct {
     BF_UNPROVEN_INCONCLUSIVE,
     BF_UNPROVEN_NO_MODEL,
     BF_UNPROVEN_DOUBTFUL,      /* the next value may or may not have kept its whole batch */
+    BF_UNPROVEN_UNREHEARSED,   /* the answer's trial did not reach all that its job is known to do */
     BF_UNPROVEN_RESUMED,       /* the work dwindles to nothing as the value rises */
     BF_UNPROVEN_LEFTOVER,      /* a value that did its work before does none now */
     BF_UNPROVEN_NO_THROUGHPUT, /* the fit at `failed_value` gave no figure */

@@ -19,6 +19,9 @@
  *     optimizer_steps
  *     allocated_peak_bytes, reserved_peak_bytes         of PyTorch's allocator, on its fullest device
  *     weights_bytes, gradients_bytes, optimizer_bytes   on that device; 0 until they have been measured
+ * From a rehearsal:
+ *   rehearsal           the members of a bf_rehearsal (rehearsal.h), whenever one changes
+ *   connection_refused  a process tried to reach another host after the first cut
  * From the simulated GPU:
  *   gap            the program called "name", which is not simulated
  *   gap_stands     this process met a gap, and has not gone on with the GPU

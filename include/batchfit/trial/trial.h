@@ -9,6 +9,7 @@
 #include "batchfit/trial/evidence.h"
 #include "batchfit/trial/metric.h"
 #include "batchfit/trial/observed.h"
+#include "batchfit/trial/rehearsal.h"
 #include "batchfit/trial/sizes.h"
 
 /* BF_NO_WORK: it ended well, but is not known to have done the work of its value. Like BF_OOM, it bounds the
@@ -72,6 +73,7 @@ typedef struct {
   int64_t output_lines; /* only for a batch of bf-map */
   bf_evidence evidence;
   bf_observed observed;
+  bf_rehearsal rehearsal;
   bf_last_lines last_lines;
   bf_work_done work;
   bf_sizes grids, blocks;

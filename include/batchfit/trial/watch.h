@@ -3,6 +3,7 @@
 #pragma once
 
 #include "batchfit/trial/observed.h"
+#include "batchfit/trial/rehearsal.h"
 #include "batchfit/trial/steps.h"
 
 #define BF_DEFAULT_SETTLE_MS 20000
@@ -23,7 +24,7 @@ typedef struct {
 typedef enum {
   BF_RUNNING,
   BF_EXITED,
-  BF_SETTLED,     /* kernels ran for settle_ms with no new peak */
+  BF_SETTLED,     /* kernels ran for settle_ms with no new peak, or its rehearsal is complete */
   BF_MATCHED,     /* printed a match of --success-regex */
   BF_CONFIRMED,   /* ran for confirm_ms */
   BF_OOM_CERTAIN, /* --strict or --oom-regex has decided, whatever the command does next */
@@ -42,7 +43,8 @@ typedef enum {
   BF_DELAY_AUTOTUNING,
   BF_DELAY_SHAPES,
   BF_DELAY_METRIC,
-  BF_DELAY_TIMING
+  BF_DELAY_TIMING,
+  BF_DELAY_REHEARSAL
 } bf_delay;
 
 /* One reading of a running trial. The counts cover all its processes and never decrease. */
@@ -55,6 +57,8 @@ typedef struct {
   bool preallocated;      /* one block has most of a device's budget, so the peak says little */
   uint64_t kernel_kinds;  /* about how many different ones have been launched */
   bf_observed observed;
+  bool is_rehearsed;
+  bf_rehearsal_stage stage; /* if it is */
   bool refusal_stands;
   bool waits_for_device; /* a refused process is in a call that does, as one that empties its cache is */
   /* The program showed a sign of being out of memory and is not using the CPU, so it may be hanging. Or

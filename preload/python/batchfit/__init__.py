@@ -4,6 +4,7 @@
     frames      finds the user's line.
     publishing  keeps a trial from uploading anything.
     observer    records what PyTorch does.
+    rehearsal   takes a PyTorch job through all its phases in a few steps.
 
 `start` lists the parts. Each uses only the standard library and what the program has itself imported. If one
 fails, the program goes on, and the channel gets a line that says so.
@@ -110,3 +111,5 @@ def start() -> None:
             start_simulator(folder)
     if "BF_CHANNEL" in os.environ:
         install_after("torch", "batchfit.observer")
+        if "BF_REHEARSAL" in os.environ:
+            install_after("torch", "batchfit.rehearsal")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from torch import Tensor
@@ -41,14 +41,15 @@ class Pass:
         return (rows if self.has_rows or asked is None else asked) or 1
 
 
+def parts_of(batch: object) -> Iterable[object]:
+    return batch.values() if isinstance(batch, Mapping) else batch if isinstance(batch, (list, tuple)) else ()
+
+
 def rows_in(batch: object) -> int | None:
     """The first dimension of its first tensor."""
     if isinstance(batch, Tensor):
         return batch.size(0) if batch.dim() else None
-    parts = (
-        batch.values() if isinstance(batch, Mapping) else batch if isinstance(batch, (list, tuple)) else ()
-    )
-    return next(filter(None, map(rows_in, parts)), None)
+    return next(filter(None, map(rows_in, parts_of(batch))), None)
 
 
 def pass_of(iterator: Any) -> Pass:

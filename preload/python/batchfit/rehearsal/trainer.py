@@ -1,0 +1,67 @@
+"""Brings forward what Transformers' Trainer schedules by step. TRL and sentence-transformers build on it."""
+
+from __future__ import annotations
+
+import math
+from types import ModuleType
+from typing import Any
+
+from ..observer.hooks import aside, replaces
+from . import coverage
+from .coverage import job
+
+EVENTS_STEP = 2  # the optimizer has its state by then, and training goes on afterwards
+
+
+@aside
+def begin(args: Any, state: Any) -> None:
+    by_step = {"evaluation": evaluates_by_step(args), "a checkpoint": args.save_strategy == "steps"}
+    events = {name for name, is_scheduled in by_step.items() if is_scheduled}
+    coverage.start_framework(math.inf if args.max_steps > 0 else state.num_train_epochs, events)
+
+
+def evaluates_by_step(args: Any) -> bool:
+    return bool((getattr(args, "eval_strategy", None) or args.evaluation_strategy) == "steps")
+
+
+@aside
+def end_step(state: Any, control: Any) -> None:
+    if job.coming_events and state.global_step >= EVENTS_STEP:
+        control.should_evaluate |= "evaluation" in job.coming_events
+        control.should_save |= "a checkpoint" in job.coming_events
+        job.coming_events.clear()
+
+
+def install(callbacks: ModuleType) -> None:
+    flow = callbacks.DefaultFlowCallback
+    on_step_end, on_epoch_end = flow.on_step_end, flow.on_epoch_end
+
+    @replaces(flow, "on_train_begin")
+    def note_schedule(self: object, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        begin(args, state)
+
+    @replaces(flow, "on_step_end")
+    def bring_events_forward(self: object, args: Any, state: Any, control: Any, **kwargs: Any) -> Any:
+        on_step_end(self, args, state, control, **kwargs)
+        end_step(state, control)
+        # Or it would go on asking an ended loader for each step that was left out.
+        control.should_epoch_stop |= getattr(kwargs.get("train_dataloader"), "end_of_dataloader", False)
+        return control
+
+    @replaces(flow, "on_epoch_end")
+    def evaluate_after_cut(self: object, args: Any, state: Any, control: Any, **kwargs: Any) -> Any:
+        on_epoch_end(self, args, state, control, **kwargs)
+        control.should_evaluate |= job.was_training_cut and evaluates_by_step(args)
+        return control
+
+    @replaces(flow, "on_evaluate")
+    def note_evaluation(self: object, *args: Any, **kwargs: Any) -> None:
+        coverage.note_event("evaluation")
+
+    @replaces(flow, "on_save")
+    def note_checkpoint(self: object, *args: Any, **kwargs: Any) -> None:
+        coverage.note_event("a checkpoint")
+
+    @replaces(callbacks.EarlyStoppingCallback, "on_evaluate")
+    def never_stop(self: object, *args: Any, **kwargs: Any) -> None:
+        """A rehearsed model does not improve."""

@@ -1,0 +1,74 @@
+/* A rehearsal reaches code that a trial's first seconds never did, such as an upload at the end, with results
+ * that are worth nothing. So from its first cut, no process of the trial may connect to another host. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "batchfit/trial/channel.h"
+#include "batchfit/trial/rehearsal.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* Above 0 while a DataLoader reads in this process, which it may do through another thread. */
+EXPORT volatile int batchfit_loader_reads;
+
+typedef union {
+  struct sockaddr any;
+  struct sockaddr_in v4;
+  struct sockaddr_in6 v6;
+} ip_address;
+
+static bool was_cut(void) {
+  const char *path = getenv(BF_REHEARSAL_CUT);
+  struct stat file;
+  return path && !stat(path, &file) && file.st_size;
+}
+
+/* A datagram socket sends nothing when it connects, and programs do that to learn their own address. */
+static bool is_stream(int fd) {
+  int type = 0;
+  return !getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) && type == SOCK_STREAM;
+}
+
+/* Only an address of this host can be bound. */
+static bool is_other_host(const struct sockaddr *peer, socklen_t size) {
+  ip_address address = {0};
+  if (!peer || size < sizeof address.v4) return false;
+  memcpy(&address, peer, size < sizeof address ? size : sizeof address);
+  if (address.any.sa_family != AF_INET && address.any.sa_family != AF_INET6) return false;
+  address.v4.sin_port = 0; /* which is where IPv6 has it too */
+  int probe = socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  bool is_ours = probe >= 0 && !bind(probe, &address.any, sizeof address);
+  if (probe >= 0) close(probe);
+  return !is_ours;
+}
+
+static void report_refusal(void) {
+  static const char line[] = "{\"kind\":\"connection_refused\"}\n";
+  static atomic_flag was_reported = ATOMIC_FLAG_INIT;
+  const char *path = getenv(BF_CHANNEL);
+  int channel =
+      path && !atomic_flag_test_and_set(&was_reported) ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+  if (channel < 0) return;
+  (void)!write(channel, line, sizeof line - 1);
+  close(channel);
+}
+
+EXPORT int connect(int fd, __CONST_SOCKADDR_ARG peer, socklen_t size) {
+  int saved_errno = errno;
+  if (!batchfit_loader_reads && was_cut() && is_stream(fd) && is_other_host(peer.__sockaddr__, size)) {
+    report_refusal();
+    errno = EPERM; /* as a firewall's rule gives */
+    return -1;
+  }
+  static __typeof__(connect) *_Atomic next;
+  if (!next) next = dlsym(RTLD_NEXT, "connect");
+  errno = saved_errno;
+  return next(fd, peer, size);
+}

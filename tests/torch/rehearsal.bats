@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# A trial rehearses the whole job. Each of these jobs fits at 32, and at 64 only until long after its start.
+# shellcheck disable=SC2016,SC2154 # jq's variables, and bats sets $stderr
+
+load torch
+
+PLAIN=(python "$BATS_TEST_DIRNAME/rehearsed.py")
+FRAMEWORKS=(python "$BATS_TEST_DIRNAME/rehearsed_frameworks.py")
+SEARCH=(bf-run --simulate --budget 256M --json --multiple-of 32 --start 64 --max 64 --settle 4s)
+
+# search [OPTION...] -- COMMAND...: leaves the JSON in result.json.
+search() {
+  run --separate-stderr "${SEARCH[@]}" "$@"
+  echo "$output" >result.json
+  echo "$stderr"
+}
+
+# assert_answer PHASE COVERED: the answer is 32, that phase sets it, and what was covered matches the regex.
+assert_answer() {
+  assert_json result.json '.value == '"${ANSWER:-32}"' and .proven and .first_failure.rehearsal.phase == "'"$1"'"
+    and (.covered | test("'"$2"'")) and (.warnings | map(test("cut short|shapes vary")) | any | not)'
+}
+
+@test "samples are measured once, and the chosen batch is the worst that the job draws" {
+  local name names=(worst_batches stored collated unmeasurable table)
+  BF_REHEARSAL_SIZES=sizes bf-cap --simulate --allow-overwrite -- python "$BATS_TEST_DIRNAME/rehearsed_samples.py" "${names[@]}"
+  for name in "${names[@]}"; do assert_passed "$name.log"; done
+}
+
+@test "the longest of 200,000 samples is met in the first seconds" {
+  search -- "${PLAIN[@]}" long_tail '<>'
+  assert_answer training '1 training pass in brief, the costliest batch .* 64 elements'
+  assert_regex "$stderr" 'limit +device memory, in training'
+  assert_regex "$stderr" 'covered +1 training pass'
+}
+
+@test "so it is in a loader that keeps its order and has workers" {
+  search -- "${PLAIN[@]}" in_order_with_workers '<>'
+  assert_answer training costliest
+}
+
+@test "every epoch is gone through, of a stream too" {
+  search -- "${PLAIN[@]}" thaws '<>'
+  assert_answer training '^30 epochs in brief$'
+  search -- "${PLAIN[@]}" streams '<>'
+  assert_answer training '^3 epochs in brief$'
+}
+
+@test "passes are lengthened until a loop's own validation has come" {
+  search --settle 2s -- "${PLAIN[@]}" validates_late '<>'
+  assert_answer evaluation evaluation
+  assert_regex "$stderr" 'a DataLoader that was never read, so it is run again with longer passes'
+}
+
+@test "a pass that keeps memory from each batch is not cut" {
+  search -- "${PLAIN[@]}" keeps_outputs '<>'
+  assert_answer evaluation evaluation
+}
+
+@test "an endless job is complete after three passes with no new peak" {
+  search --settle 1m --timeout 5m -- "${PLAIN[@]}" endless '<>'
+  assert_answer training 'training passes in brief'
+  assert_json result.json '.cut_short and .last_fit.rehearsal.stage == "complete"'
+}
+
+@test "what is not reached in 15 times --settle is named, and the answer is not proven" {
+  search --settle 200ms -- "${PLAIN[@]}" never_validates '<>'
+  assert_equal "$status" 4
+  assert_json result.json '.value == 32 and (.proven | not)'
+  assert_regex "$stderr" 'not run +a DataLoader that was never read'
+}
+
+@test "a program that a cut makes fail is run uncut, with --any-failure too" {
+  search --any-failure -- "${PLAIN[@]}" needs_every_sample '<>'
+  assert_json result.json '.value == 32 and .proven and .covered == null and (.trials | length) == 2'
+  assert_regex "$stderr" 'run again uncut'
+}
+
+@test "a run that is kept, or that the user wants whole, is never cut" {
+  local option
+  for option in --no-rehearsal --allow-overwrite --output=kept --strategy=halve; do
+    run -0 env BF_REHEARSAL=short bf-run --simulate --any-failure --max 1 "$option" -- sh -c '[ -z "$BF_REHEARSAL" ]' '<>'
+  done
+  run -0 env BF_REHEARSAL=short bf-cap --simulate -- sh -c '[ -z "$BF_REHEARSAL" ]'
+  search --max 32 --start 32 --confirm full -- "${PLAIN[@]}" counts '<>'
+  assert_json result.json '.last_fit | .rehearsal == null and .observed.batches == 100'
+}
+
+@test "Trainer evaluates and saves at once, and trains again afterwards" {
+  search -- "${FRAMEWORKS[@]}" trainer_by_steps '<>'
+  assert_answer evaluation 'training passes in brief, .*evaluation, a checkpoint'
+}
+
+# bats test_tags=slow
+@test "the ranks of a job cut their passes alike" {
+  search --simulate=2 --budget 1280M --multiple-of 128 --start 256 --max 256 -- \
+    torchrun --standalone --nproc-per-node 2 "${FRAMEWORKS[@]:1}" trainer_by_epochs '<>'
+  ANSWER=128 assert_answer training '2 epochs in brief, the costliest batch'
+}
+
+@test "Lightning validates early, and goes through its epochs although they bring no gain" {
+  search -- "${FRAMEWORKS[@]}" lightning '<>'
+  assert_answer evaluation '4 epochs in brief, .*evaluation'
+}
+
+@test "from its first cut a trial reaches no other host, but for its loader's reads, and has fitted all the same" {
+  cat >two-hosts <<'END'
+set -e
+ip link set lo up
+unshare --net sh -c 'touch apart; until ip address add 10.9.9.2/24 dev far 2>/dev/null; do sleep 0.05; done
+  ip link set far up; exec python server.py' &
+trap 'kill $!' EXIT
+until [ -e apart ]; do sleep 0.05; done
+ip link add near type veth peer name far netns $!
+ip address add 10.9.9.1/24 dev near && ip link set near up
+until [ -e received ]; do sleep 0.05; done
+"$@"
+END
+  cat >server.py <<'END'
+import socket
+with socket.create_server(("10.9.9.2", 8000)) as server, open("received", "ab", buffering=0) as received:
+    while True:
+        with server.accept()[0] as client:
+            received.write(client.makefile("rb").read())
+END
+  unshare --map-root-user --net sh two-hosts "${SEARCH[@]}" -- "${PLAIN[@]}" uploads '<>' 10.9.9.2 >result.json
+  assert_json result.json '.value == 32 and .proven and .last_fit.rehearsal.was_refused_connection'
+  assert_equal "$(sort -u received | xargs)" "read start"
+}

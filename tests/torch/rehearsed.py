@@ -1,0 +1,135 @@
+"""rehearsed.py JOB BATCH: plain training loops that need the most memory long after their start.
+
+A sample of length n costs n * 64 KiB on the device, and a step takes 10 ms.
+"""
+
+import random
+import socket
+import sys
+import time
+
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader, IterableDataset
+
+batch = int(sys.argv[2])
+model = nn.Sequential(nn.PReLU()).cuda()
+optimizer = torch.optim.SGD(model.parameters(), 0.1)
+
+
+def compute(rows, factor=1):
+    time.sleep(0.01)
+    _activations = torch.empty(rows.numel() * factor << 16, dtype=torch.uint8, device="cuda")
+    return model(torch.ones(1, device="cuda")).sum()
+
+
+def step(rows, factor=1):
+    compute(rows, factor).backward()
+    optimizer.step()
+
+
+def loader(lengths, shuffle=True, **options):
+    rows = {length: torch.ones(length) for length in set(lengths)}
+    return DataLoader(
+        [rows[length] for length in lengths], batch, shuffle, collate_fn=pad_sequence, **options
+    )
+
+
+def long_tail(**options):
+    """Its longest sample is one in 200,000."""
+    lengths = random.Random(0).choices(range(8, 16), k=200_000)
+    lengths[150_000] = 64
+    for rows in loader(lengths, **options):
+        step(rows)
+
+
+def in_order_with_workers():
+    long_tail(shuffle=False, num_workers=2)
+
+
+def thaws():
+    training = loader([16] * 200_000)
+    for epoch in range(30):
+        for rows in training:
+            step(rows, 4 if epoch >= 25 else 1)
+
+
+def validates_late():
+    training, validation = loader([16] * 200_000), loader([64] * 200_000, False)
+    for number, rows in enumerate(training, 1):
+        step(rows)
+        if number % 100 == 0:
+            with torch.no_grad():
+                for rows in validation:
+                    compute(rows)
+
+
+def keeps_outputs():
+    """Its evaluation keeps 4 MiB from each of 48 batches, and then needs a batch beside them."""
+    training, validation = loader([16] * 200_000), loader([16] * 48 * batch, False)
+    for rows in training:
+        step(rows)
+    kept = []
+    with torch.no_grad():
+        for rows in validation:
+            compute(rows)
+            kept.append(torch.empty(4 << 20, dtype=torch.uint8, device="cuda"))
+
+
+def endless():
+    training = loader([16] * 200_000)
+    while True:
+        for rows in training:
+            step(rows, 4)
+
+
+def never_validates():
+    training, _unused = loader([64] * 200_000), loader([16] * 10)
+    while True:
+        for rows in training:
+            step(rows)
+
+
+def streams():
+    class Stream(IterableDataset):
+        def __iter__(self):
+            return (torch.ones(16) for _ in range(10**9))
+
+    training = DataLoader(Stream(), batch)
+    for epoch in range(3):
+        for rows in training:
+            step(rows, 4 if epoch == 2 else 1)
+
+
+def needs_every_sample():
+    training, seen = loader([64] * 100 * batch), 0
+    for rows in training:
+        step(rows)
+        seen += rows.shape[1]
+    assert seen == len(training.dataset)
+
+
+def counts():
+    print(sum(1 for rows in loader([64] * 100 * batch) if not step(rows)))
+
+
+def uploads():
+    """Connects to the address in its third argument before it trains, in each read, and at the end."""
+
+    def send(text):
+        with socket.create_connection((sys.argv[3], 8000)) as server:
+            server.sendall(f"{text}\n".encode())
+
+    def collate(rows):
+        send("read")
+        return torch.stack(rows)
+
+    send("start")
+    for rows in DataLoader([torch.ones(64)] * 200_000, batch, collate_fn=collate):
+        step(rows)
+    with socket.create_server(("127.0.0.1", 0)) as own, socket.create_connection(own.getsockname()):
+        send("result")
+
+
+globals()[sys.argv[1]]()
