@@ -54,10 +54,10 @@ static void read_progress(const json_t *line, bf_observed *observed) { BF_OBSERV
 static uint64_t asked_bytes_in(const char *message) {
   static const char lead[] = "Tried to allocate ", units[] = "bKMG";
   const char *amount = strstr(message, lead);
-  char *end = NULL;
-  double number = amount ? strtod(amount + strlen(lead), &end) : 0;
-  const char *unit =
-      end && number > 0 && number < UINT32_MAX && *end && end[1] ? strchr(units, end[1]) : NULL;
+  if (!amount) return 0;
+  char *end;
+  double number = strtod(amount + strlen(lead), &end);
+  const char *unit = number > 0 && number < UINT32_MAX && *end && end[1] ? strchr(units, end[1]) : NULL;
   return unit ? (uint64_t)(number * (double)(UINT64_C(1) << 10 * (unit - units))) : 0;
 }
 

@@ -35,7 +35,7 @@ typedef struct {
   bool briefs_misled;
 } trial_set;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order in which a row reads */
   bool applies;
   bf_verdict verdict;
   const char *reason;
@@ -400,8 +400,8 @@ static int compare_trials(const void *one, const void *other) {
 }
 
 void bf_judge(const bf_judging *judging, bf_trial *trials, size_t count) {
-  bf_trial **sorted BF_FREED = bf_checked(calloc(count + 1, sizeof(bf_trial *)));
-  const bf_trial **fits BF_FREED = bf_checked(calloc(count + 1, sizeof(bf_trial *)));
+  bf_trial **sorted = bf_checked(calloc(count + 1, sizeof(bf_trial *)));
+  const bf_trial **fits = bf_checked(calloc(count + 1, sizeof(bf_trial *)));
   for (bf_trial *first = trials; first < trials + count; first++) {
     trial_set set = {judging, .trials = sorted, .fits = fits};
     for (bf_trial *trial = trials; trial < trials + count; trial++)
@@ -412,4 +412,6 @@ void bf_judge(const bf_judging *judging, bf_trial *trials, size_t count) {
     set.briefs_misled = briefs_misled(&set);
     if (set.briefs_misled) survey(&set);
   }
+  free(sorted);
+  free(fits);
 }

@@ -59,7 +59,7 @@ typedef struct {
   uint64_t held_bytes, asked_bytes; /* at the last refusal */
 } bf_usage;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): grouped for the reader */
   /* The record. */
   const bf_configuration *configuration; /* set by bf-run when it records the trial */
   int64_t value;

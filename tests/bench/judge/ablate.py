@@ -42,9 +42,13 @@ static __attribute__((unused)) int is_off(const char *name) {
 
 def build_with_switches(build: Path) -> None:
     for source in Path("src/judge").glob("*.c"):
-        text = source.read_text().replace("if (rules[i].applies)", "if (rules[i].applies && !is_off(rules[i].reason))")
+        text = source.read_text().replace(
+            "if (rules[i].applies)", "if (rules[i].applies && !is_off(rules[i].reason))"
+        )
         for name, neutral in THRESHOLDS.items():
-            text = re.sub(rf"(?<!double )(?<!define )\b{name}\b", f'(is_off("{name}") ? {neutral} : {name})', text)
+            text = re.sub(
+                rf"(?<!double )(?<!define )\b{name}\b", f'(is_off("{name}") ? {neutral} : {name})', text
+            )
         output = build / "obj" / source.with_suffix(".o")
         command = ["cc", "-O2", "-fPIC", "-D_GNU_SOURCE", "-Iinclude", "-c", "-xc", "-", "-o", str(output)]
         subprocess.run(command, input=SWITCH + text, text=True, check=True)

@@ -136,7 +136,8 @@ static int report_miss(uint64_t seed, const program *p, bf_decision found) {
 
 /* FIRST_SEED and PROGRAMS choose others, for a longer run by hand. */
 static uint64_t number_from(const char *variable, uint64_t otherwise) {
-  return getenv(variable) ? strtoull(getenv(variable), NULL, 10) : otherwise;
+  const char *text = getenv(variable);
+  return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
 #define EACH_SEED(count)                                                                                     \
@@ -164,7 +165,7 @@ static void assert_no_false_proof(int fault) {
     p.autotuner = NO_AUTOTUNER;
     if (p.grid == FIXED || p.grid == TILED) p.grid = PROPORTIONAL;
     if (p.allocator == PAGED) p.workspace_bytes = p.workspace_sample_bytes = 0;
-    if (fault == SHRINKS || p.allocator != DIRECT) p.samples = p.kept_bytes = 0;
+    if (fault == SHRINKS || p.allocator != DIRECT) p.kept_bytes = p.samples = 0;
     if (fault == SKIPS && p.allocator != DIRECT) {
       p.names_backward = true;
       p.warms_up = false;

@@ -49,6 +49,7 @@ TEST(the_first_rule_that_applies_gives_a_lone_trial_its_verdict) {
       {BF_EXITED, 0, {.messages.uncaught = BF_NAMED_HOST}, BF_OOM, BF_LIMIT_HOST},
       {BF_STALLED, 0, {FATAL(DEVICE)}, BF_OOM, BF_LIMIT_DEVICE},
       {BF_EXITED, 1, {FATAL(HOST)}, BF_OOM, BF_LIMIT_HOST},
+      {BF_EXITED, 1, {FATAL(DEVICE), OVERCOME, .refused_on_host = true}, BF_OOM, BF_LIMIT_DEVICE},
       {BF_EXITED, 1, {FATAL(SHARED)}, BF_OOM, BF_LIMIT_HOST},
       {BF_EXITED, 1, {FATAL(UNSPECIFIED)}, BF_OOM, BF_LIMIT_DEVICE},
       {BF_EXITED, 1, {IGNORED, FATAL(HOST)}, BF_OOM, BF_LIMIT_DEVICE},
