@@ -164,6 +164,8 @@ static bf_ending take_sample(runner_state *runner, bool is_last) {
   bf_sample sample =
       runner->meter.ledger ? bf_meter_sample(&runner->meter, ms, is_last, report) : (bf_sample){.ms = ms};
   sample.message_kinds = runner->streams.transcript.message_kinds;
+  runner->streams.transcript.countdown.now_ms = ms;
+  sample.countdown = runner->streams.transcript.countdown;
   sample.metric_matches = runner->streams.transcript.metric.metric.matches;
   bf_cause_note_launches(&runner->streams.transcript.cause, sample.launches, ms);
   bf_trial_channel_read(&runner->channel, report);

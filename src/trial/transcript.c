@@ -58,6 +58,7 @@ static void read_line(bf_transcript *transcript, bf_line_buffer *line, char endi
   if (matches(transcript->success_regex, line->text)) message_kinds |= BF_MESSAGE_SUCCESS_REGEX;
   transcript->message_kinds |= message_kinds;
   read_metric(transcript, line, ending);
+  if (!line->is_data) bf_countdown_read(&transcript->countdown, line->text);
   if (!line->is_data) bf_cause_read(&transcript->cause, &line->traceback, line->text, message_kinds);
 
   size_t length = ending ? 0 : strlen(line->text);

@@ -30,6 +30,8 @@
 /* Where shapes vary, the longest input comes by chance, so both waits are this many times as long. */
 #define VARYING_SETTLE_FACTOR 2
 #define VARYING_STEADY_FACTOR 8
+/* An end is near if it is within this many times settle_ms of the first kernel. */
+#define END_SETTLES 15
 /* Timing takes this many matches of --metric, or else this many steps over this long. */
 #define TIMED_MATCHES 5
 #define TIMED_STEPS 12
@@ -112,6 +114,15 @@ static bool is_steady(const bf_watch *watch, const bf_rules *rules) {
          quiet_ms >= MAX(settle_ms / STEADY_TIME_DIVISOR, MIN_STEADY_MS);
 }
 
+/* A job whose progress shows a near end runs to it, since its validation or its longest input may come last.
+ * The end may be only that of a phase, so the next has settle_ms to begin. */
+static bool awaits_end(const bf_watch *watch, const bf_rules *rules) {
+  int64_t deadline_ms = watch->loaded_at_ms + MIN(rules->settle_ms, INT32_MAX) * END_SETTLES;
+  if (rules->timeout_ms) deadline_ms = MIN(deadline_ms, rules->timeout_ms / 2);
+  int64_t end_ms = bf_countdown_end_ms(&watch->last.countdown, deadline_ms);
+  return end_ms && !rules->timed && watch->last.ms - end_ms < rules->settle_ms;
+}
+
 /* Also sets the delay, if the time alone would have been enough. */
 static bool has_settled(bf_watch *watch, const bf_rules *rules) {
   int64_t settle_ms = rules->settle_ms;
@@ -126,6 +137,8 @@ static bool has_settled(bf_watch *watch, const bf_rules *rules) {
     watch->delay = BF_DELAY_AUTOTUNING;
   else if (steps->shapes_vary && quiet_ms / VARYING_SETTLE_FACTOR < settle_ms)
     watch->delay = BF_DELAY_SHAPES;
+  else if (awaits_end(watch, rules))
+    watch->delay = BF_DELAY_END;
   return !watch->delay && (!steps->backward_seen || ran_steps_since_peak(watch, SETTLED_STEPS));
 }
 
@@ -208,6 +221,7 @@ const char *bf_delay_reason(bf_delay delay) {
       [BF_DELAY_AUTOTUNING] =
           "launches seldom and holds one large block, as a compiler does while it autotunes",
       [BF_DELAY_SHAPES] = "has shapes that vary from step to step, so a longer input may come",
+      [BF_DELAY_END] = "prints progress that will soon reach its end, and what comes last may need more",
       [BF_DELAY_METRIC] = "has printed too few matches of --metric so far",
       [BF_DELAY_TIMING] = "has run too few steps to time",
       [BF_DELAY_REHEARSAL] = "has not been through all the phases of its job yet"};

@@ -34,7 +34,7 @@ static const bf_field work_fields[] = {
 
 #define SAME_KEY(kind, owner, member) BF_FIELD(#member, kind, owner, member, )
 
-static const char *const delay_names[] = {"none", "optimizer", "autotuning", "shapes", "metric", "timing", "rehearsal", NULL};
+static const char *const delay_names[] = {"none", "optimizer", "autotuning", "shapes", "end", "metric", "timing", "rehearsal", NULL};
 static const char *const refusal_names[] = {"none", "stands", "ignored", "overcome", NULL};
 static const char *const memory_names[] = {"none", "device", "shared", "host", "unspecified", NULL};
 static const bf_field evidence_fields[] = {

@@ -5,6 +5,7 @@
 #include <regex.h>
 
 #include "batchfit/trial/cause.h"
+#include "batchfit/trial/countdown.h"
 #include "batchfit/trial/messages.h"
 #include "batchfit/trial/metric.h"
 
@@ -25,6 +26,7 @@ typedef struct {
   void (*echo)(const char *line, char ending); /* or NULL; `ending` is \n, \r, or NUL within a long line */
   unsigned message_kinds;                      /* a set of bf_message_kind */
   bf_cause cause;
+  bf_countdown countdown;
   bf_metric_reader metric;
   bf_tail ring; /* a ring buffer: `count` is of all lines ever kept */
   bool redrawn; /* the last line ended in \r, as a progress bar's does, so the next replaces it */

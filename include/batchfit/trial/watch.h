@@ -2,6 +2,7 @@
  * out of memory may hang. The supervisor passes in each sample, with its time, so this reads no clock. */
 #pragma once
 
+#include "batchfit/trial/countdown.h"
 #include "batchfit/trial/observed.h"
 #include "batchfit/trial/rehearsal.h"
 #include "batchfit/trial/steps.h"
@@ -42,6 +43,7 @@ typedef enum {
   BF_DELAY_OPTIMIZER,
   BF_DELAY_AUTOTUNING,
   BF_DELAY_SHAPES,
+  BF_DELAY_END,
   BF_DELAY_METRIC,
   BF_DELAY_TIMING,
   BF_DELAY_REHEARSAL
@@ -66,6 +68,7 @@ typedef struct {
   bool may_hang;
   unsigned message_kinds; /* a set of bf_message_kind */
   uint64_t metric_matches;
+  bf_countdown countdown;
 } bf_sample;
 
 /* Starts as all zero. */

@@ -81,6 +81,14 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M --report report.js
     and any(.warnings[]; test("a longer input may come.*--headroom [2-4][05]%"))'
 }
 
+@test "a job whose progress shows a near end runs to it, and one whose end is far does not" {
+  cap --settle 300ms -- actor need 10M $(seq -f 'run 50 say %g/20' 20) need 200M
+  assert_json report.json '.verdict == "oom"'
+  assert_said "will soon reach its end"
+  cap --settle 300ms -- actor need 10M $(seq -f 'run 50 say %g/9000' 200) need 200M
+  assert_json report.json '.ending == "settled"'
+}
+
 @test "trials that steer are brief, and only the answer settles" {
   search --settle 2s --json -- actor need 20M need '<>M' repeat 0 "${PASS[@]}" launch fused_adam end
   assert_result '.value == 80 and .proven and .last_fit.ending == "settled"
