@@ -283,8 +283,6 @@ static rule mapped(const bf_batch_history *earlier, const bf_trial *batch) {
       {earlier->is_provisional && refusals < earlier->probe_refusals && lines, BF_INCONCLUSIVE,
        "printed, where earlier items had lacked memory and printed nothing", BF_FINDING_EARLIER_SKIPPED},
       {!refusals, BF_FITS, "ran to its end"},
-      {earlier->is_provisional && !single && lines > batch->value / 2, BF_INCONCLUSIVE,
-       "printed for most items, where earlier ones printed nothing", BF_FINDING_TRY_ONE},
       {single && !lines && fell_back && (earlier->is_provisional || !(earlier->has_printed && is_new)) &&
            !is_short,
        BF_FITS, "did without some memory, and printed nothing", BF_FINDING_PROVISIONAL},

@@ -77,6 +77,9 @@ STEP='grid <> need <>M run 0'
   run --separate-stderr bf-run --host-budget 100M --max 64 --param BATCH -- sort /dev/null
   assert_failure 4
   assert_output ""
+  # Its heap differs by a few KiB from one run to the next.
+  run --separate-stderr bf-run --host-budget 100M --max 64 -- python3 -S -c 'import os; b = bytes(os.getpid() % 97 * 300), bytearray(9 << 20)' '<>'
+  assert_failure 4
 }
 
 @test "a batch that leaves no step to run bounds the answer, and the limit is named" {
