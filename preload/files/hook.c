@@ -1,9 +1,11 @@
 #include "hook.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "batchfit/files/path_cache.h"
 #include "batchfit/files/reads.h"
@@ -62,10 +64,14 @@ const bf_files *bf_own_files(void) {
   return &attached;
 }
 
+static void own_cache(void) { cache.owner = getpid(); }
+
 /* Early, since the program may clear its environment or start threads. */
 __attribute__((constructor)) static void attach(void) {
   Dl_info self;
   bf_own_files();
+  own_cache();
+  pthread_atfork(NULL, NULL, own_cache);
   if (dladdr((void *)attach, &self)) strncat(library, self.dli_fname, sizeof library - 1);
 }
 

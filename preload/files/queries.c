@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "batchfit/files/path_cache.h"
 #include "batchfit/files/reads.h"
 #include "hook.h"
 
@@ -71,11 +72,16 @@ ALIAS(readlink, __readlink_chk);
 ALIAS(realpath, __realpath_chk);
 ALIAS(getcwd, __getcwd_chk);
 
+static int after_chdir(long result) {
+  if (bf_own_files()->cache) bf_own_files()->cache->chdir_count++;
+  return (int)with_errno(result);
+}
+
 HOOK(int, chdir, const char *path) {
   char real_path[PATH_MAX];
-  return bf_locate(&path, BF_FOLLOW, real_path) ? (int)with_errno(BF_CALL(bf_own_files(), SYS_chdir, path))
-                                                : -1;
+  return bf_locate(&path, BF_FOLLOW, real_path) ? after_chdir(BF_CALL(bf_own_files(), SYS_chdir, path)) : -1;
 }
+HOOK(int, fchdir, int fd) { return after_chdir(BF_CALL(bf_own_files(), SYS_fchdir, fd)); }
 
 /* These need only the real file's path in the place of the program's. */
 #define LOCATING_HOOK(type, name, how, arguments, ...)                                                       \

@@ -32,9 +32,10 @@ bf_at bf_at_fd(int fd, char buffer[BF_FD_PATH_MAX]) {
 }
 
 /* Returns the length of the path. */
-static long read_start_folder(const bf_files *files, int dir_fd, char path[PATH_MAX]) {
+static long read_start_folder(const bf_files *files, int dir_fd, int how, char path[PATH_MAX]) {
   if (dir_fd == AT_FDCWD && !files->thread) {
-    long size = BF_CALL(files, SYS_getcwd, path, PATH_MAX);
+    long size = how & BF_QUICK && files->cache ? bf_path_cache_getcwd(files, path)
+                                               : BF_CALL(files, SYS_getcwd, path, PATH_MAX);
     return size < 0 ? size : size - 1;
   }
   char link[BF_FD_PATH_MAX];
@@ -45,10 +46,10 @@ static long read_start_folder(const bf_files *files, int dir_fd, char path[PATH_
   return result == -ENOENT ? -EBADF : result;
 }
 
-static int make_absolute(const bf_files *files, bf_at at, char whole[PATH_MAX]) {
+static int make_absolute(const bf_files *files, bf_at at, int how, char whole[PATH_MAX]) {
   if (!at.path) return -EFAULT;
   if (!*at.path) return -ENOENT;
-  long length = *at.path == '/' ? 0 : read_start_folder(files, at.dir_fd, whole);
+  long length = *at.path == '/' ? 0 : read_start_folder(files, at.dir_fd, how, whole);
   if (length < 0) return (int)length;
   if (length && *whole != '/') return -ENOTDIR;
   size_t size = strlen(at.path) + 1;
@@ -102,7 +103,8 @@ static int examine(const path_walk *walk, const char *path, struct stat *status)
   return result == -ENOENT || result == -ENOTDIR ? 0 : (int)result;
 }
 
-static int examine_layer(path_walk *walk) {
+/* Out of line, like follow_link, so that the common step needs no large frame. */
+__attribute__((noinline)) static int examine_layer(path_walk *walk) {
   bf_place *place = walk->place;
   char private_path[PATH_MAX];
   walk->is_in_layer = false;
@@ -142,7 +144,7 @@ static bool is_for_kernel(const path_walk *walk, const char *target, bool is_las
   return is_last && (is_open_to_write || (!(walk->how & BF_TO_CHANGE) && strstr(walk->place->path, "/fd/")));
 }
 
-static int follow_link(path_walk *walk, bf_path_cache *cache, bool is_last) {
+__attribute__((noinline)) static int follow_link(path_walk *walk, bf_path_cache *cache, bool is_last) {
   bf_place *place = walk->place;
   char target[PATH_MAX], real_path[PATH_MAX];
   long length = bf_place_real_path(walk->files->view, place, real_path);
@@ -197,6 +199,11 @@ static int leave_layer(path_walk *walk, const char *name, size_t length) {
   return start_again(walk, 0, "");
 }
 
+static const char *after_slashes(const char *path) {
+  while (*path == '/') path++;
+  return path;
+}
+
 static int walk_from_root(path_walk *walk) {
   bf_place *place = walk->place;
   walk->rest = walk->whole;
@@ -205,10 +212,10 @@ static int walk_from_root(path_walk *walk) {
   walk->is_in_layer = walk->files->view->spans_nodes;
   *place->path = '\0';
   for (int result = 0;;) {
-    const char *name = walk->rest + strspn(walk->rest, "/");
+    const char *name = after_slashes(walk->rest);
     size_t length = (size_t)(strchrnul(name, '/') - name);
     walk->rest = name + length;
-    bool is_last = !walk->rest[strspn(walk->rest, "/")];
+    bool is_last = !*after_slashes(walk->rest);
     bool is_dots = *name == '.' && length <= 2 && name[length - 1] == '.';
     place->wants_folder = is_last && *walk->rest;
     place->ends_in_dots |= is_last && is_dots;
@@ -231,7 +238,7 @@ int bf_look_up(const bf_files *files, bf_at at, int how, bf_place *place) {
   walk.place = place;
   place->is_changed = place->ends_in_dots = false;
   place->private_status.st_mode = place->origin_status.st_mode = 0;
-  int result = make_absolute(files, at, walk.whole);
+  int result = make_absolute(files, at, how, walk.whole);
   if (!result) do
       result = walk_from_root(&walk);
     while (result == START_AGAIN);

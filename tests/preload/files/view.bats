@@ -87,6 +87,16 @@ prepare() { fill model old/1 ~/model ../scratch/model && ln -s ../scratch link; 
   in_view 'env -i sh -c "echo nonsense >model"; env -i grep -q nonsense model' host-without seccomp,landlock
 }
 
+@test "a relative path follows the process's own folder, whatever its children do" {
+  fill {one,two}/model
+  in_view 'echo 1 >one/model; echo 2 >two/model; python3 -c "
+import os, subprocess
+for folder, text in (\"one\", \"1\"), (\"../two\", \"2\"):
+    os.fchdir(os.open(folder, os.O_RDONLY))
+    subprocess.run([\"true\"], cwd=\"/\")
+    assert open(\"model\").read().strip() == text"'
+}
+
 @test "a trial can build a library and load it" {
   echo 'int answer(void) { return 42; }' >answer.c
   built_with '[at]san' && skip "the compiler would run with the sanitizer"
