@@ -39,6 +39,11 @@ assert_answer() {
   assert_answer training costliest
 }
 
+@test "and in one rank's shard, with FSDP, accumulation and torch.compile" {
+  search --world 4 --budget 1536M --multiple-of 128 --start 256 --max 256 -- "${PLAIN[@]}" sharded_and_compiled '<>'
+  ANSWER=128 assert_answer training costliest
+}
+
 @test "every epoch is gone through, of a stream too" {
   search -- "${PLAIN[@]}" thaws '<>'
   assert_answer training '^30 epochs in brief$'

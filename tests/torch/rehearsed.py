@@ -48,6 +48,22 @@ def in_order_with_workers():
     long_tail(shuffle=False, num_workers=2)
 
 
+def sharded_and_compiled():
+    """It accumulates five batches for each update."""
+    from torch.distributed.fsdp import fully_shard
+
+    torch.distributed.init_process_group("nccl")
+    sharded = fully_shard(nn.Sequential(nn.PReLU()).cuda())
+    sharded_optimizer = torch.optim.SGD(sharded.parameters(), 0.1)
+    compiled = torch.compile(lambda output: output.square().sum(), backend="aot_eager", fullgraph=True)
+    samples = [torch.ones(8)] * 150_000 + [torch.ones(64)]
+    shard = torch.utils.data.DistributedSampler(samples)
+    for number, rows in enumerate(DataLoader(samples, batch, sampler=shard, collate_fn=pad_sequence), 1):
+        (compute(rows) + compiled(sharded(rows.cuda()))).backward()
+        if number % 5 == 0:
+            sharded_optimizer.step(), optimizer.step()
+
+
 def thaws():
     training = loader([16] * 200_000)
     for epoch in range(30):

@@ -20,7 +20,7 @@ from torch import distributed
 from torch.utils.data.dataloader import _BaseDataLoaderIter as LoaderIterator
 
 from ..observer import loaders
-from ..observer.hooks import aside, replaces
+from ..observer.hooks import aside, keep_uncompiled, replaces
 from ..observer.progress import counts
 from . import batches, coverage, growth, network, samples
 from .coverage import Stage, job
@@ -78,6 +78,7 @@ class Indices(Iterator[Any]):
         self.grows = self.is_cut = self.has_ended = False
         self.worst_by: int | None = None  # the number of the batch with which the costliest will have come
 
+    @keep_uncompiled
     def __next__(self) -> Any:
         if not self.is_cut:
             self.consider()
