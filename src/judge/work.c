@@ -110,7 +110,19 @@ bool bf_work_lacks_steps(const bf_trial *trial, const bf_trial *smaller) {
   return false;
 }
 
+/* Where samples differ, the batches that a trial happens to draw decide its grids and blocks. But a rehearsal
+ * runs the same costliest batch each time. */
+static bool rehearsed_same_batch(const bf_trial *one, const bf_trial *other) {
+  const bf_observed *seen = &one->observed, *other_seen = &other->observed;
+  return one->rehearsal.knows_worst && other->rehearsal.knows_worst && seen->training_batches &&
+         other_seen->training_batches && seen->allocated_peak_bytes == other_seen->allocated_peak_bytes &&
+         seen->largest_batch == other_seen->largest_batch &&
+         is_about((double)seen->training_samples / (double)seen->training_batches,
+                  (double)other_seen->training_samples / (double)other_seen->training_batches);
+}
+
 bool bf_did_same_work(const bf_trial *one, const bf_trial *other) {
+  if (rehearsed_same_batch(one, other)) return true;
   uint64_t heap_bytes = one->host.peak_bytes, other_bytes = other->host.peak_bytes;
   bool same_heap = MAX(heap_bytes, other_bytes) - MIN(heap_bytes, other_bytes) <=
                    (one->device.peak_bytes ? (uint64_t)((double)heap_bytes * ROUNDING) : HOST_NOISE_BYTES);

@@ -34,12 +34,17 @@ assert_answer() {
   assert_regex "$stderr" 'covered +1 training pass'
 }
 
-@test "so it is in a loader that keeps its order and has workers" {
+@test "a job that ignores the batch size gets no answer, although each trial draws other batches" {
+  search --multiple-of 1 --start 512 --min 512 --max 2048 --strategy bisect -- "${PLAIN[@]}" long_tail 16 '<>'
+  assert_json result.json '.value == null and (.summary | contains("ignores it"))'
+}
+
+@test "the longest sample is met in a loader that keeps its order and has workers" {
   search -- "${PLAIN[@]}" in_order_with_workers '<>'
   assert_answer training costliest
 }
 
-@test "and in one rank's shard, with FSDP, accumulation and torch.compile" {
+@test "it is met in one rank's shard, with FSDP, accumulation and torch.compile" {
   search --world 4 --budget 1536M --multiple-of 128 --start 256 --max 256 -- "${PLAIN[@]}" sharded_and_compiled '<>'
   ANSWER=128 assert_answer training costliest
 }
