@@ -96,8 +96,9 @@ bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, co
   /* A cache holds on to the blocks of a step that was given up. So blocks do not count if several sizes fell
    * behind together, which another algorithm's would not. */
   bool blocks_follow = agreement(blocks, ratio, true) || follows(blocks, ratio, before);
-  bool fell_together = !is_about(growth, ratio) && agreement(grids, growth, false) &&
-                       agreement(grids, growth, false) + agreement(blocks, growth, false) > 1;
+  double grid_count = agreement(grids, growth, false), block_count = agreement(blocks, growth, false);
+  bool fell_together =
+      growth < ratio * (1 - ROUNDING) && grid_count && (block_count || (grid_count > 1 && growth != 1));
   if (blocks_follow && !fell_together) return BF_KEPT_UP;
   return fell_together || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
 }

@@ -232,7 +232,9 @@ TEST(no_value_is_given_where_it_is_ignored_or_a_checkpoint_leaves_nothing_to_do)
   }
 }
 
-int main(void) {
+/* An argument is a pattern for the names of the tests to run. */
+int main(int argc, char **argv) {
+  if (argc > 1) cmocka_set_test_filter(argv[1]);
   ledger = calloc(1, sizeof *ledger);
   tracker = calloc(1, sizeof *tracker);
   const struct CMUnitTest tests[] = {
