@@ -5,6 +5,17 @@ SIM_LIBRARIES := $(addprefix $(LIB)/sim/,libcuda.so.1 libnvidia-ml.so.1 libbatch
 SIM_PYTHON := $(patsubst preload/%,$(LIB)/%,$(wildcard preload/sim/python/*/*.py))
 PRODUCTS += $(SIM_LIBRARIES) $(SIM_PYTHON)
 
+# The helper in which the program's own cuDNN is asked for its workspaces.
+PRODUCTS += $(LIB)/sim/cudnn/cudnn-engines $(LIB)/sim/cudnn/libcuda.so.1
+
+$(LIB)/sim/cudnn/cudnn-engines: $(SIM_OBJ)/cudnn/engines.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -ldl
+
+$(LIB)/sim/cudnn/libcuda.so.1: $(SIM_OBJ)/cudnn/no_driver.o
+	@mkdir -p $(@D)
+	$(LINK_SHARED) -Wl,-soname,$(@F) -o $@ $^
+
 $(SIM_PYTHON): $(LIB)/%: preload/%
 	install -Dm644 $< $@
 

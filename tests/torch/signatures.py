@@ -18,6 +18,7 @@ SOURCES = [
     for source in (ROOT / "preload/sim/runtime").glob("*.[ch]")
     if source.name == "library.h" or re.search(r'#include "(library|cudnn)\.h"', source.read_text())
 ]
+SOURCES.append(ROOT / "preload/sim/cudnn/protocol.h")
 HEADERS = ["cublas_v2", "cublasLt", "cudnn", "cufftXt", "cupti", "curand", "cusolverDn", "cusparse", "nccl"]
 HEADERS.append("nccl_device/host")
 TOOLKITS = [f"{os.environ['DEPS']}/cuda", os.environ.get("CUDA_HOME", "/usr/local/cuda")]

@@ -40,9 +40,16 @@ passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
   for card in "${cards[@]}"; do assert_passed "card-$card.log"; done
 }
 
-@test "cuDNN's convolutions get a caveat, and its attention and batch normalization do not" {
+@test "a convolution takes the workspace that cuDNN asks for, or a smaller one if that is refused" {
+  run -0 bf-cap --simulate --budget 4G --report report.json -- python "$ROOT/tests/torch/workspaces.py"
+  assert_line passed
+  assert_json report.json '(.convolved | not) and .verdict == "fits"'
+}
+
+@test "where cuDNN cannot be asked, its convolutions get a caveat, and its attention and batch normalization do not" {
   local start='import torch; from torch import nn; x = torch.ones(2, 8, 64, 64, device="cuda", dtype=torch.half)'
-  run -0 bf-cap --simulate -- python -c "$start; nn.Conv2d(8, 8, 3).to(x)(x)"
+  mkdir copy && cp -R "$BUILD"/{bin,lib} copy && ln -sf /bin/false copy/lib/batchfit/sim/cudnn/cudnn-engines
+  run -0 copy/bin/bf-cap --simulate -- python -c "$start; nn.Conv2d(8, 8, 3).to(x)(x)"
   assert_line --regexp "cuDNN ran convolutions.*--headroom [0-9]+%"
   run -0 bf-cap --simulate -- python -c "$start; nn.BatchNorm2d(8).cuda()(x)
 with nn.attention.sdpa_kernel(nn.attention.SDPBackend.CUDNN_ATTENTION):
@@ -64,5 +71,5 @@ with nn.attention.sdpa_kernel(nn.attention.SDPBackend.CUDNN_ATTENTION):
 
 @test "the library stand-ins agree with NVIDIA's headers" {
   run -0 python "$BATS_TEST_DIRNAME/signatures.py"
-  assert_output --regexp "^[0-9]{3} functions and [0-9]{2} constants agree$"
+  assert_output --regexp "^[0-9]{3} functions and [0-9]{2,3} constants agree$"
 }

@@ -1,10 +1,13 @@
-/* What the parts of the cuDNN stand-in share. Every workspace is of no bytes: its size depends on the
- * kernel that cuDNN would choose, which only a card can tell. */
+/* What the parts of the cuDNN stand-in share. Only convolutions have workspaces (cudnn_graph.c). */
 #pragma once
 
 #include "library.h"
 
 enum { CUDNN_DIM_MAX = 8 };
+
+typedef struct {
+  cudaStream_t stream;
+} dnn_handle;
 
 /* Of a tensor or a filter. */
 typedef struct {

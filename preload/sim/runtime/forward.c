@@ -47,8 +47,6 @@ WITH_STREAM(cudaEventRecordWithFlags, (cudaEvent_t event, cudaStream_t stream, u
             DRIVER(cuEventRecordWithFlags, 11010)(event, stream, flags))
 WITH_DRIVER(cudaEventQuery, (cudaEvent_t event), DRIVER(cuEventQuery, 2000)(event))
 WITH_DRIVER(cudaEventSynchronize, (cudaEvent_t event), DRIVER(cuEventSynchronize, 2000)(event))
-WITH_DRIVER(cudaEventElapsedTime, (float *ms, cudaEvent_t start, cudaEvent_t end),
-            DRIVER(cuEventElapsedTime, 2000)(ms, start, end))
 
 /* Pools */
 WITH_STREAM(cudaMallocAsync, (void **memory, size_t bytes, cudaStream_t stream),

@@ -86,10 +86,13 @@ SIM_EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_
   return cudaSuccess;
 }
 
+_Thread_local float sim_last_kernel_ms;
+
 static int launch(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                   cudaStream_t stream) {
   CUfunction function;
   TRY(function_of(kernel, &function));
+  sim_last_kernel_ms = 0;
   return DRIVER(cuLaunchKernel, 4000)(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                       shared_bytes, stream, arguments, NULL);
 }
@@ -98,6 +101,15 @@ int sim_launch_library_kernel(cudaStream_t stream) {
   TRY(sim_start_context());
   return launch(sim_launch_library_kernel, (dim3){1, 1, 1}, (dim3){1, 1, 1}, NULL, 0, stream);
 }
+
+static int elapsed_time(float *ms, cudaEvent_t start, cudaEvent_t end) {
+  TRY(DRIVER(cuEventElapsedTime, 2000)(ms, start, end));
+  if (sim_last_kernel_ms) *ms = sim_last_kernel_ms;
+  return cudaSuccess;
+}
+
+WITH_DRIVER(cudaEventElapsedTime, (float *ms, cudaEvent_t start, cudaEvent_t end),
+            elapsed_time(ms, start, end))
 
 #define LAUNCHES(name)                                                                                       \
   WITH_STREAM(name,                                                                                          \

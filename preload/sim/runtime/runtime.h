@@ -50,4 +50,7 @@ cudaError_t sim_remember(int result);
 
 /* What a library does in place of its work: it launches one kernel. */
 int sim_launch_library_kernel(cudaStream_t stream);
+/* What this thread's last kernel is said to take, or 0 to go by the clock. cudnn.benchmark times each engine,
+ * and would otherwise choose among them by chance. */
+extern _Thread_local float sim_last_kernel_ms;
 int sim_copy(void *to, const void *from, size_t bytes, cudaStream_t stream);
