@@ -7,6 +7,7 @@
 
 #include "batchfit/forecast/from_cells.h"
 #include "batchfit/forecast/from_peaks.h"
+#include "batchfit/forecast/from_tensors.h"
 #include "batchfit/forecast/from_traces.h"
 
 /* Until a value has failed, the distribution is cut off at this multiple of the first estimate. */
@@ -86,6 +87,7 @@ bf_forecast bf_forecast_of(const bf_measurements *known) {
   if (!forecast.aim)
     forecast.aim =
         bf_aim_from_peaks(known, calibration, forecast.count ? bf_forecast_quantile(&forecast, 0.5) : 0);
+  forecast.aim = fmax(forecast.aim, bf_aim_from_tensors(known, calibration));
   forecast.reach = (double)MAX(calibration->model.values[0], known->bracket.largest_fit) * LONGEST_LEAP;
   forecast.aim = fmin(forecast.aim, forecast.reach);
   return forecast;

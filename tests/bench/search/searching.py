@@ -10,7 +10,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["BUILD"])
 TRIAL = """
-echo "$BF_LEDGER $1 $2" >"$0/requests"
+echo "$BF_LEDGER $BF_CHANNEL $1 $2" >"$0/requests"
 awk '{ print; last = $0 } END { exit last != "trained" }' "$0/replies"
 """
 
@@ -20,7 +20,15 @@ def serving():
     with tempfile.TemporaryDirectory() as folder:
         for name in ("requests", "replies"):
             os.mkfifo(f"{folder}/{name}")
-        capped = [BUILD / "bin/bf-cap", "--quiet", "--simulate", "--allow-overwrite", "--", "env", f"BF_LEDGER={folder}/ledger"]
+        capped = [
+            BUILD / "bin/bf-cap",
+            "--quiet",
+            "--simulate",
+            "--allow-overwrite",
+            "--",
+            "env",
+            f"BF_LEDGER={folder}/ledger",
+        ]
         with subprocess.Popen(
             [*capped, sys.executable, "-B", Path(__file__).with_name("server.py"), folder]
         ) as server:
