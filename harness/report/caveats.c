@@ -41,7 +41,7 @@ void bf_notes_add_caveats(bf_notes *warnings, const bf_simulation *simulation, c
   if (simulation->convolved)
     bf_notes_add(
         warnings,
-        "cuDNN ran convolutions, whose workspaces the simulated GPU does not know; leave --headroom %d%%, and "
+        "cuDNN ran convolutions, for which a real card often needs more than the simulated one; leave --headroom %d%%, and "
         "check on a real GPU",
         CONVOLUTION_HEADROOM_PERCENT);
   if (simulation->world_size > 1 && !simulation->joined_process_group)

@@ -43,10 +43,10 @@ passed() { assert_passed "$BATS_FILE_TMPDIR/$1.log"; }
 @test "a convolution takes the workspace that cuDNN asks for, or a smaller one if that is refused" {
   run -0 bf-cap --simulate --budget 4G --report report.json -- python "$ROOT/tests/torch/workspaces.py"
   assert_line passed
-  assert_json report.json '(.convolved | not) and .verdict == "fits"'
+  assert_json report.json '.convolved and .verdict == "fits"'
 }
 
-@test "where cuDNN cannot be asked, its convolutions get a caveat, and its attention and batch normalization do not" {
+@test "convolutions run and get a caveat even if cuDNN cannot be asked, and attention and batch normalization get none" {
   local start='import torch; from torch import nn; x = torch.ones(2, 8, 64, 64, device="cuda", dtype=torch.half)'
   mkdir copy && cp -R "$BUILD"/{bin,lib} copy && ln -sf /bin/false copy/lib/batchfit/sim/cudnn/cudnn-engines
   run -0 copy/bin/bf-cap --simulate -- python -c "$start; nn.Conv2d(8, 8, 3).to(x)(x)"

@@ -16,7 +16,7 @@ typedef struct {
 } bf_guess;
 
 typedef struct {
-  bool convolved;            /* cuDNN ran a convolution whose workspace is unknown */
+  bool convolved;            /* cuDNN ran a convolution */
   int64_t world_size;        /* of --world, or 0 */
   bool joined_process_group; /* and the program asked for those ranks */
   int standing_gaps;         /* processes that left the GPU at a gap */

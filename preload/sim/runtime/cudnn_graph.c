@@ -79,8 +79,7 @@ SIM_EXPORT int cudnnBackendFinalize(graph_part *descriptor) {
 
 SIM_EXPORT int cudnnBackendExecute(const dnn_handle *handle, const graph_part *plan) {
   static atomic_flag observed = ATOMIC_FLAG_INIT;
-  if (plan->traits.convolves && !plan->traits.rank && !atomic_flag_test_and_set(&observed))
-    sim_note_convolution();
+  if (plan->traits.convolves && !atomic_flag_test_and_set(&observed)) sim_note_convolution();
   REQUIRE(!sim_launch_library_kernel(handle->stream), CUDNN_STATUS_EXECUTION_FAILED);
   sim_last_kernel_ms = (float)plan->traits.rank;
   return 0;
