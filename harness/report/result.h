@@ -53,6 +53,7 @@ typedef struct {
   char *command_line;     /* the command with the answer filled in, or NULL */
   bf_notes command_notes; /* what the user must still do before running it */
   bf_notes warnings;
+  char reached[128]; /* for bf_result_covered */
 
   bool simulated;
   bf_simulation simulation; /* of all its trials */
@@ -84,9 +85,11 @@ static inline const char *bf_result_backend(const bf_result *result) {
   return NULL;
 }
 
-/* What the answer's trial rehearsed, or NULL. */
+/* What the answer's trial rehearsed, or how far it got before it was stopped. NULL if it ran its whole job.
+ */
 static inline const char *bf_result_covered(const bf_result *result) {
-  return result->fit && *result->fit->trial.rehearsal.covered ? result->fit->trial.rehearsal.covered : NULL;
+  if (result->fit && *result->fit->trial.rehearsal.covered) return result->fit->trial.rehearsal.covered;
+  return *result->reached ? result->reached : NULL;
 }
 
 /* The phase of the job in which the smallest failure ran out of memory, or "" if that is not known. */

@@ -133,6 +133,18 @@ static void find_decisive_trials(bf_result *result, const bf_session *session) {
     result->budget_bytes = host_binds ? configuration->host_budget_bytes : configuration->budget_bytes;
 }
 
+static void describe_reach(bf_result *result) {
+  const bf_trial *fit = result->fit ? &result->fit->trial : NULL;
+  if (!fit || !fit->stopped_early) return;
+  char *reach BF_FREED =
+      fit->progress_done < fit->progress_total ? bf_text_format("the first %" PRIu64 " of %" PRIu64 " steps",
+                                                                fit->progress_done, fit->progress_total)
+      : fit->steps.count > 1 ? bf_text_format("the first %" PRIu64 " steps", fit->steps.count)
+                             : bf_text_format("the first %s", bf_format_seconds(fit->seconds).text);
+  snprintf(result->reached, sizeof result->reached, "%s%s", reach,
+           fit->confirming ? "" : "; --confirm runs the answer for longer");
+}
+
 static void list_trials(bf_result *result, const bf_session *session) {
   const bf_history *history = session->history;
   for (size_t i = 0; i < history->count; i++) {
@@ -189,6 +201,7 @@ bf_result bf_conclude(const bf_session *session) {
   const bf_history *history = session->history;
   bf_result result = begin_result(session, bf_search_next(&session->plan, history->trials, history->count));
   find_decisive_trials(&result, session);
+  describe_reach(&result);
   list_trials(&result, session);
   result.model = bf_model_fit(history->trials, history->count, result.memory);
   if (!result.model.known && result.fit && result.memory == BF_LIMIT_DEVICE)

@@ -44,7 +44,9 @@ static void warn_about_evidence(bf_result *result, const bf_session *session) {
     bf_notes_add(
         warnings,
         "it fitted only after refusals, which an allocator met by emptying its cache, or a library by a smaller workspace; that can be slow; --strict counts them as failures");
-  if (fit && fit->trial.stopped_early && !fit->trial.confirming &&
+  /* A rehearsal says what it went through, which need not be all. For other jobs, the summary says how far.
+   */
+  if (fit && fit->trial.stopped_early && !fit->trial.confirming && *fit->trial.rehearsal.covered &&
       !bf_rehearsal_says_it_all(&fit->trial.rehearsal))
     bf_notes_add(
         warnings,

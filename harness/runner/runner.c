@@ -250,6 +250,9 @@ static void read_transcript(runner_state *runner) {
   trial->work.logged_oom = transcript->cause.messages;
   trial->work.message_digests = transcript->cause.digests;
   trial->work.logged_skip = kinds & BF_MESSAGE_SKIPPED;
+  bf_counter progress = bf_countdown_latest(&transcript->countdown);
+  trial->progress_done = progress.has_restarted ? 0 : progress.latest;
+  trial->progress_total = progress.has_restarted ? 0 : progress.total;
   trial->metric = bf_metric_of(&transcript->metric);
   bf_transcript_tail(transcript, &report->tail);
   report->python = transcript->cause.python.line ? transcript->cause.python : report->python;

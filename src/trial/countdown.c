@@ -35,6 +35,14 @@ void bf_countdown_read(bf_countdown *countdown, const char *line) {
   }
 }
 
+bf_counter bf_countdown_latest(const bf_countdown *countdown) {
+  bf_counter found = {0};
+  for (const bf_counter *counter = countdown->counters; counter < countdown->counters + BF_COUNTERS;
+       counter++)
+    if (counter->latest != counter->first && counter->latest_ms >= found.latest_ms) found = *counter;
+  return found;
+}
+
 int64_t bf_countdown_end_ms(const bf_countdown *countdown, int64_t deadline_ms) {
   double last_ms = 0;
   for (const bf_counter *counter = countdown->counters; counter < countdown->counters + BF_COUNTERS;

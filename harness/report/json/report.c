@@ -230,6 +230,8 @@ static const bf_field record_fields[] = {
   BF_FIELD("world_size", SIGNED, bf_report, simulation.world_size, ),
   BF_FIELD("joined_process_group", BOOL, bf_report, simulation.joined_process_group, ),
   BF_FIELD("launches", UNSIGNED, bf_report, trial.launches, ),
+  BF_FIELD("progress_done", UNSIGNED, bf_report, trial.progress_done, ),
+  BF_FIELD("progress_total", UNSIGNED, bf_report, trial.progress_total, ),
   BF_FIELD("work", OBJECT, bf_report, trial.work, .fields = work_fields),
   BF_FIELD("grids", OBJECT, bf_report, trial.grids, .fields = sizes_fields),
   BF_FIELD("blocks", OBJECT, bf_report, trial.blocks, .fields = sizes_fields),

@@ -22,6 +22,9 @@ typedef struct {
 
 void bf_countdown_read(bf_countdown *countdown, const char *line);
 
+/* The count that changed last, which is the innermost. All zero if none has. */
+bf_counter bf_countdown_latest(const bf_countdown *countdown);
+
 /* The latest time at which some count ended, or at its pace will end, that is no later than `deadline_ms`.
  * 0 if there is none. */
 int64_t bf_countdown_end_ms(const bf_countdown *countdown, int64_t deadline_ms);

@@ -70,7 +70,8 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): grouped fo
   bool was_steady;       /* it got at least as far as a brief trial does */
   double seconds;
   uint64_t launches;
-  int64_t output_lines; /* only for a batch of bf-map */
+  uint64_t progress_done, progress_total; /* as it last printed them, if that count never started again */
+  int64_t output_lines;                   /* only for a batch of bf-map */
   bf_evidence evidence;
   bf_observed observed;
   bf_rehearsal rehearsal;

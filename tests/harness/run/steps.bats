@@ -89,6 +89,13 @@ cap() { run --separate-stderr bf-cap --simulate --budget 100M --report report.js
   assert_json report.json '.ending == "settled"'
 }
 
+@test "the summary says how far the answer's trial got, in place of a warning" {
+  search --settle 300ms --max 1 --json -- actor need '<>M' $(seq -f 'run 50 say %g/9000' 200)
+  assert_result '(.covered | test("^the first [0-9]+ of 9000 steps")) and .warnings == []'
+  search --max 1 --json -- actor need '<>M' run 0
+  assert_result '.covered == null'
+}
+
 @test "trials that steer are brief, and only the answer settles" {
   search --settle 2s --json -- actor need 20M need '<>M' repeat 0 "${PASS[@]}" launch fused_adam end
   assert_result '.value == 80 and .proven and .last_fit.ending == "settled"
