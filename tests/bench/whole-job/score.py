@@ -1,0 +1,97 @@
+"""Does the answer hold for the whole job? Fails if a target is missed.
+
+It searches jobs that are drawn from a seed, with default options, and then runs each answer to its end.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from traits import BUDGET_GIB, Traits
+
+HERE = Path(__file__).resolve().parent
+CARD = ["--simulate", "--budget", f"{BUDGET_GIB}G"]
+PAUSE = (
+    "0.1"  # seconds a step while searching, so that no job ends within the time that a trial takes to settle
+)
+LEAST_MEDIAN, LEAST_WORST = 0.95, 0.85
+
+
+def search(build, number, folder):
+    command = [f"{build}/bin/bf-run", "--quiet", "--json", *CARD, "--", sys.executable, HERE / "job.py"]
+    run = subprocess.run([*command, str(number), "<>", PAUSE], capture_output=True, text=True, cwd=folder)
+    return json.loads(run.stdout)
+
+
+def measure(number, builds):
+    with tempfile.TemporaryDirectory() as folder:
+        results = [search(build, number, folder) for build in builds]
+        command = [
+            f"{builds[0]}/bin/bf-cap",
+            "--quiet",
+            *CARD,
+            "--",
+            sys.executable,
+            HERE / "truth.py",
+            str(number),
+        ]
+        answers = [str(result["value"] or 0) for result in results]
+        run = subprocess.run([*command, *answers], capture_output=True, text=True, cwd=folder)
+    if run.returncode:
+        sys.exit(f"job {number} failed:\n{run.stderr[-3000:]}")
+    row = json.loads(run.stdout) | {"trials": len(results[0]["trials"])}
+    shown = (
+        f"{answer or '-':>5}{'!' if answer and not fits else ' '}"
+        for answer, fits in zip(row["answers"], row["fit"], strict=True)
+    )
+    print(
+        f"{number:>6} {row['edge']:>5} {' '.join(shown)} {row['trials']:>6}  {Traits.of(number)}", flush=True
+    )
+    return row
+
+
+def summarise(name, rows, column):
+    """Returns whether this finder meets the targets."""
+    rows = [row for row in rows if row["answers"][column] is not None]
+    shares = [row["answers"][column] / row["edge"] for row in rows if row["fit"][column]] or [0]
+    failures = sum(not row["fit"][column] for row in rows)
+    median, worst = statistics.median(shares), min(shares)
+    print(
+        f"{name}: {failures} of {len(rows)} give no answer that runs to the end; "
+        f"the others are a median {median:.0%} of the edge, and at worst {worst:.0%}"
+    )
+    return not failures and median >= LEAST_MEDIAN and worst >= LEAST_WORST
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=7000, help="the first job's number")
+    parser.add_argument("--count", type=int, default=42, help="of jobs")
+    parser.add_argument("--at-once", type=int, default=3, help="jobs side by side, since they pause")
+    parser.add_argument("--release", help="the build folder of a release to compare with")
+    args = parser.parse_args()
+    os.environ |= {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
+    finders = {"bf-run": os.environ["BUILD"]} | ({"release": args.release} if args.release else {})
+
+    print("Whole jobs on a SIMULATED GPU. An answer marked ! ran out of memory.")
+    print("   job  edge", *(f"{name:>6}" for name in [*finders, "Tuner", "trials"]), flush=True)
+    with ThreadPoolExecutor(args.at_once) as pool:
+        numbers = range(args.seed, args.seed + args.count)
+        rows = list(pool.map(lambda number: measure(number, list(finders.values())), numbers))
+    is_met, *_ = [summarise(name, rows, column) for column, name in enumerate([*finders, "Tuner"])]
+    trials = [row["trials"] for row in rows]
+    print(f"bf-run took a median of {statistics.median(trials)} trials, and at most {max(trials)}")
+    print(
+        f"Target: none fails, median {LEAST_MEDIAN:.0%}, worst {LEAST_WORST:.0%}:",
+        "met" if is_met else "MISSED",
+    )
+    return 0 if is_met else 1
+
+
+sys.exit(main())
