@@ -8,7 +8,7 @@ COMPILED=(model function optimizer step loop)
 MODELS=(tied validated adafactor lora resnet recurrent averaged shadowed distilled fsdp1 fsdp2)
 
 setup_file() {
-  local what compared=(results allocations exported) cap=(bf-cap --simulate --budget 8G)
+  local what compared=(results allocations exported) cap=(bf-cap --simulate --allow-overwrite --budget 8G)
   local program=("${OBSERVED_PYTHON:-python}" "$BATS_TEST_DIRNAME/observed.py")
   for what in "${COMPILED[@]}"; do compared+=("compiled-$what $what"); done
   cd "$BATS_FILE_TMPDIR" && mkdir unobserved || return

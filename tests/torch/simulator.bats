@@ -64,7 +64,7 @@ with nn.attention.sdpa_kernel(nn.attention.SDPBackend.CUDNN_ATTENTION):
 }
 
 @test "without computed values, ranks that differ on a size fail with a gap, and do not read nonsense" {
-  BF_SIM_VALUES=off run -0 bf-cap --simulate=2 --timeout 5m -- python "$BATS_TEST_DIRNAME/features.py" objects
+  BF_SIM_VALUES=off run -0 bf-cap --simulate=2 --allow-overwrite --timeout 5m -- python "$BATS_TEST_DIRNAME/features.py" objects
   assert_line --partial "does not support a collective whose size a kernel computes"
   grep -q "invalid usage" objects.log
 }

@@ -12,7 +12,7 @@ train_in() (
   local strategy functions=()
   for strategy in "${STRATEGIES[@]}"; do functions+=("train-$strategy $strategy"); done
   mkdir "$1" && cd "$1" || exit
-  bf-cap --gpu a100-40 --timeout 10m "${@:2}" -- python "$BATS_TEST_DIRNAME/parallel.py" "${functions[@]}"
+  bf-cap --allow-overwrite --gpu a100-40 --timeout 10m "${@:2}" -- python "$BATS_TEST_DIRNAME/parallel.py" "${functions[@]}"
 )
 
 peak_in() { assert_passed "$1" && sed -n "s/^peak $COMPARED_RANK //p" "$1"; }
@@ -31,7 +31,7 @@ peak_in() { assert_passed "$1" && sed -n "s/^peak $COMPARED_RANK //p" "$1"; }
 }
 
 @test "among 4,096 ranks, the others send what this one does, what is received is unknown, and saving works" {
-  bf-cap --simulate --world 4096:4095 -- python "$BATS_TEST_DIRNAME/parallel.py" collectives checkpoints
+  bf-cap --allow-overwrite --simulate --world 4096:4095 -- python "$BATS_TEST_DIRNAME/parallel.py" collectives checkpoints
   assert_passed checkpoints.log
   assert_passed collectives.log
   run -0 jq -c 'select(.kind != "process_group") | [.plausible, .function]' collectives.notes
