@@ -13,6 +13,8 @@
 #include "batchfit/base/text.h"
 #include "batchfit/base/units.h"
 #include "batchfit/files/layer.h"
+#include "downloads.h"
+#include "warm_layer.h"
 
 /* With this much room, the temporary folder is used although another has more. It is usually the fastest. */
 #define AMPLE_BYTES (256 * BF_GIB)
@@ -116,8 +118,13 @@ static void keep_on_its_file_system(const char *area) {
 }
 
 static void remove_stores(void) {
+  for (const bf_cache *cache = stores.caches.list; cache < stores.caches.list + stores.caches.count;
+       cache++) {
+    char *warm BF_FREED =
+        bf_text_format("%s/" BF_WARM_LAYER, bf_areas_store_of(&stores.areas, cache->folder));
+    if (cache->kind == BF_CACHE_DOWNLOADS) bf_downloads_publish(warm, cache);
+  }
   size_t index = 0;
-  bf_caches_publish_downloads(&stores.caches, &stores.areas);
   for (const char *store; (store = bf_next_store(&stores.areas, &index));) bf_folder_remove(store);
 }
 
@@ -166,7 +173,7 @@ bool bf_stores_open(const bf_stores **opened, bool spans_nodes, bf_error *error)
   bf_caches_find(&stores.caches);
   /* A download can then be moved out, and need not be copied. */
   for (const bf_cache *cache = stores.caches.list; cache < stores.caches.list + stores.caches.count; cache++)
-    if (cache->holds_downloads) keep_on_its_file_system(cache->folder);
+    if (cache->kind == BF_CACHE_DOWNLOADS) keep_on_its_file_system(cache->folder);
   return start_cleaner(error);
 }
 

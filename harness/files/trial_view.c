@@ -12,6 +12,7 @@
 #include "batchfit/base/units.h"
 #include "batchfit/budget/cuda_simulator.h"
 #include "batchfit/files/layer.h"
+#include "warm_layer.h"
 
 #define OFFER "/.view"
 
@@ -75,7 +76,7 @@ bool bf_trial_view_open(bf_trial_view *view, const bf_stores *stores, const char
     if (!make_layer(layer)) return fail_in(store, error);
   }
   index = 0;
-  for (const char *store; (store = bf_next_store(&shared->areas, &index));) bf_caches_warm_up(shared, store);
+  for (const char *store; (store = bf_next_store(&shared->areas, &index));) bf_warm_layer_show(shared, store);
   return true;
 }
 
@@ -152,7 +153,7 @@ void bf_trial_view_close(bf_trial_view *view, bool has_failed) {
   size_t index = 0;
   for (const char *store; (store = bf_next_store(&view->areas, &index));) {
     char *layer BF_FREED = layer_in(view, store);
-    bf_caches_keep(&view->caches, layer, store, has_failed);
+    bf_warm_layer_add(&view->caches, view->shared, layer, store, has_failed);
     bf_folder_remove(layer);
   }
 }

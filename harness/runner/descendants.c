@@ -95,7 +95,8 @@ bool bf_descendants_kill_except(const bf_pid_list *spared) {
   return found;
 }
 
-void bf_descendants_visit_written_files(void (*visit)(void *context, const char *path), void *context) {
+void bf_descendants_visit_written_files(void (*visit)(void *context, const char *path, bool is_read_too),
+                                        void *context) {
   bf_descendants_signal(SIGSTOP);
   DIR *processes CLOSED_AT_RETURN = opendir("/proc");
   for (process_status each; next_descendant(processes, NULL, &each);) {
@@ -105,7 +106,7 @@ void bf_descendants_visit_written_files(void (*visit)(void *context, const char 
       char *link BF_FREED = bf_text_format("%s/%s", folder, fds.list[i]), path[PATH_MAX] = "";
       struct stat status; /* the link's mode says how the file is open */
       if (!lstat(link, &status) && status.st_mode & S_IWUSR && readlink(link, path, sizeof path - 1) > 0)
-        visit(context, path);
+        visit(context, path, status.st_mode & S_IRUSR);
     }
   }
 }

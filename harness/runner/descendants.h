@@ -26,7 +26,8 @@ bool bf_descendants_kill_except(const bf_pid_list *spared);
 
 /* Stops each descendant, until SIGCONT, and calls `visit` with the path of each file that it has open to
  * write. */
-void bf_descendants_visit_written_files(void (*visit)(void *context, const char *path), void *context);
+void bf_descendants_visit_written_files(void (*visit)(void *context, const char *path, bool is_read_too),
+                                        void *context);
 
 /* The processor time used by the descendants that are still alive. */
 int64_t bf_descendants_cpu_ms(void);

@@ -6,8 +6,10 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "../files/warm_layer.h"
 #include "../system/terminal.h"
 #include "channel.h"
 #include "descendants.h"
@@ -37,6 +39,7 @@ typedef struct {
   bf_trial_channel channel;
   pid_t command; /* 0 once it has ended */
   bf_trial_clock clock;
+  int64_t first_kernel_ms; /* by bf_now_ms; 0 until then */
   struct {
     int64_t at_ms, used_ms;
     bool is_busy;
@@ -172,6 +175,7 @@ static bf_ending take_sample(runner_state *runner, bool is_last) {
   add_observed(&sample, &report->trial);
   sample.is_rehearsed = report->trial.rehearsal.began;
   sample.stage = report->trial.rehearsal.stage;
+  if (sample.launches && !runner->first_kernel_ms) runner->first_kernel_ms = bf_now_ms();
   sample.may_hang = may_hang(runner, &sample) || report->simulation.standing_gaps > 0;
   if (runner->spec->needs_admission)
     runner->shared->is_idle = sample.launches == runner->watch.last.launches && !is_computing(runner, ms);
@@ -212,14 +216,23 @@ static bool wait_for_descendants(runner_state *runner, int64_t ms) {
   return true;
 }
 
-static void drop_if_cached(void *context, const char *path) {
+static void drop_if_cached(void *context, const char *path, bool is_read_too) {
   const bf_trial_view *view = context;
-  bf_caches_drop_unfinished(&view->caches, view->shared, path);
+  bf_drop_open_entry(&view->caches, view->shared, path, is_read_too);
 }
 
-/* Before a signal: what the trial is still writing to a cache must not reach the next one. */
+/* Before a signal: what the trial is still writing to a cache must not reach the next one. That is what it
+ * has open, and what it has changed in the later half of its time on the device. */
 static void drop_unfinished_files(const runner_state *runner) {
-  if (runner->spec->view) bf_descendants_visit_written_files(drop_if_cached, runner->spec->view);
+  bf_trial_view *view = runner->spec->view;
+  if (!view) return;
+  bf_descendants_visit_written_files(drop_if_cached, view);
+  if (runner->ending == BF_EXITED) return;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  int64_t recent_ms = runner->first_kernel_ms ? (bf_now_ms() - runner->first_kernel_ms) / 2 : 0;
+  bf_drop_recent_entries(&view->caches, view->shared,
+                         (double)now.tv_sec + (double)now.tv_nsec / 1e9 - (double)recent_ms / 1000);
 }
 
 static void end_descendants(runner_state *runner) {

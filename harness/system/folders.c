@@ -18,6 +18,11 @@ char *bf_real_path_to_be(const char *path) {
   return bf_text_format("%s/%s", folder, basename(for_name));
 }
 
+mode_t bf_mode_of(const char *path) {
+  struct stat status;
+  return lstat(path, &status) ? 0 : status.st_mode;
+}
+
 bool bf_make_folders(const char *path) {
   for (const char *end = path; *end;) {
     end = strchrnul(end + 1, '/');
@@ -41,6 +46,20 @@ bf_names bf_folder_names(const char *path) {
 void bf_names_free(bf_names *names) {
   for (size_t i = 0; i < names->count; i++) free(names->list[i]);
   free(names->list);
+}
+
+void bf_folder_merge(const char *source, const char *target, bool replaces_files) {
+  mode_t present = bf_mode_of(target);
+  if (!S_ISDIR(present) || !S_ISDIR(bf_mode_of(source))) {
+    if (!present || replaces_files) rename(source, target);
+    return;
+  }
+  bf_names names BF_NAMES_FREED = bf_folder_names(source);
+  for (size_t i = 0; i < names.count; i++) {
+    char *inner_source BF_FREED = bf_text_format("%s/%s", source, names.list[i]),
+                       *inner_target BF_FREED = bf_text_format("%s/%s", target, names.list[i]);
+    bf_folder_merge(inner_source, inner_target, replaces_files);
+  }
 }
 
 static void remove_tree(int parent_fd, const char *name, dev_t device) {

@@ -9,7 +9,6 @@
 #include <sys/syscall.h>
 
 #define DELETED "-"
-#define COPY_BYTES (1 << 30) /* in one call */
 
 /* `inner` goes between the path's folder and its last name. */
 static int join(const bf_view *view, const char *path, const char *inner, char joined[PATH_MAX]) {
@@ -110,14 +109,24 @@ int bf_layer_write_marker(const bf_files *files, const char *path, const char *o
   return result && result != -EEXIST ? bf_view_fail(files->view, path, (int)result) : (int)result;
 }
 
+/* Holes stay holes, since a database's file can be far larger than its data. */
+static long copy_data(const bf_files *files, long origin_fd, long copy_fd) {
+  long size = BF_CALL(files, SYS_lseek, origin_fd, 0, SEEK_END);
+  for (long at = 0; (at = BF_CALL(files, SYS_lseek, origin_fd, at, SEEK_DATA)) != -ENXIO;) {
+    long end = at < 0 ? at : BF_CALL(files, SYS_lseek, origin_fd, at, SEEK_HOLE);
+    long result = end < 0 ? end : BF_CALL(files, SYS_lseek, copy_fd, at, SEEK_SET);
+    if (result >= 0) result = BF_CALL(files, SYS_sendfile, copy_fd, origin_fd, &at, end - at);
+    if (result <= 0 && result != -EINTR) return result ? result : -EIO;
+  }
+  return BF_CALL(files, SYS_ftruncate, copy_fd, size);
+}
+
 /* Some file systems can share the blocks, which takes no time and no room. */
 static long copy_contents(const bf_files *files, const char *origin, long copy_fd) {
   long origin_fd = BF_CALL(files, SYS_openat, BF_AT_REAL, origin, O_RDONLY | O_CLOEXEC);
   if (origin_fd < 0) return origin_fd;
-  long result = BF_CALL(files, SYS_ioctl, copy_fd, FICLONE, origin_fd);
-  if (result) do
-      result = BF_CALL(files, SYS_sendfile, copy_fd, origin_fd, NULL, COPY_BYTES);
-    while (result > 0 || result == -EINTR);
+  long result =
+      BF_CALL(files, SYS_ioctl, copy_fd, FICLONE, origin_fd) ? copy_data(files, origin_fd, copy_fd) : 0;
   BF_CALL(files, SYS_close, origin_fd);
   return result;
 }

@@ -64,13 +64,28 @@ uint64_t bf_path_hash_add(uint64_t hash, const char *name, size_t length) {
   return hash;
 }
 
-void bf_view_note_change(bf_view *view, const char *path) {
+static uint64_t hash_of(const char *path) {
   uint64_t hash = 0;
   for (size_t length; *path; path += length) {
     length = strcspn(++path, "/");
     hash = bf_path_hash_add(hash, path, length);
   }
+  return hash;
+}
+
+static void note(bf_view *view, uint64_t hash) {
   view->changes[hash % BF_CHANGE_BITS / 64] |= UINT64_C(1) << hash % 64;
+}
+
+void bf_view_note_change(bf_view *view, const char *path) { note(view, hash_of(path)); }
+
+void bf_view_note_write(bf_view *view, const char *path) {
+  note(view, ~hash_of(path));
+  memcpy(view->last_written, path, strlen(path) + 1);
+}
+
+bool bf_view_may_have_written(const bf_view *view, const char *path) {
+  return bf_view_may_have_changed(view, ~hash_of(path));
 }
 
 int bf_view_fail(bf_view *view, const char *path, int failure) {

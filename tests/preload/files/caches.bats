@@ -21,9 +21,22 @@ trials() {
 }
 
 @test "a stopped trial leaves the next no half-written entry and no lock" {
-  trials 'mkdir -p ~/.cache/app; cd ~/.cache/app; echo saw:$(ls); mkdir entry; echo | tee whole entry/first build.lock
+  trials 'mkdir -p ~/.cache/app; cd ~/.cache/app; echo saw:$(ls); mkdir entry; echo | tee whole entry/first build.lock LOCK a.pid
     exec 4>half 5>entry/second; actor need <>M run 60000' --settle 100ms
   assert_equal "$printed" "|whole|whole"
+}
+
+@test "an entry that a stopped trial was still adding to, or that lacks a file it had open, is dropped whole" {
+  trials 'cd; echo saw:$(ls .cache); mkdir -p .cache/early .cache/shards .cache/mapped; echo | tee .cache/early/1 .cache/mapped/done
+    eval "exec 4<"">.cache/mapped/data"; while :; do echo >.cache/shards/$((n += 1)); done & actor need <>M run 60000' --settle 300ms --min 3
+  assert_equal "$printed" "|early"
+}
+
+@test "a cache behind a link is warm, and one that loses entries is left as it was" {
+  fill ~/.cache/app/v1/data && echo v1 >~/.cache/app/index && ln -s "$PLACE/scratch" ~/.cache/linked
+  trials 'cd ~/.cache; echo saw:$(ls linked) $(cat app/$(cat app/index)/data); echo >linked/1
+    mv app/v1 app/v2; echo v2 >app/index; actor need <>M'
+  assert_equal "$printed" " precious|1 precious|1 precious"
 }
 
 @test "a trial that failed leaves the next nothing" {
@@ -42,7 +55,8 @@ trials() {
   run -0 bf-cap -q --simulate -- sh -ec 'cd "$0"; mkdir -p refs snapshots/1; echo 1 >refs/main
     for name in kept saved-over; do echo downloaded >blobs/$name; ln -s ../../blobs/$name snapshots/1/$name; done
     sleep 0.05; echo nonsense | tee blobs/old blobs/half.incomplete snapshots/1/saved-over snapshots/1/new ../../made-up
-    mkdir -p ~/.cache/torch/hub/checkpoints; echo downloaded >~/.cache/torch/hub/checkpoints/resnet.pth' $repo
+    mkdir -p ~/.cache/torch/hub/checkpoints; cd ~/.cache/torch/hub/checkpoints
+    for name in resnet vgg; do echo downloaded >new.partial; mv new.partial $name.pth; done; echo nonsense | tee vgg.pth own.pth' $repo
   assert_equal "$(cd ~ && find . ! -type d -printf '%f\n' | sort | xargs)" "kept kept main old resnet.pth"
   assert_equal "$(cat $repo/{blobs/old,snapshots/1/kept} | xargs)" "precious downloaded"
 }

@@ -138,6 +138,11 @@ open("../heard", "wb").write(s.accept()[0].recv(9) + open("../fifo", "rb").read(
   assert_equal "$(stat -c %s one two three | uniq)" 53687091200
 }
 
+@test "a copy of a sparse file keeps its data and its holes" {
+  printf one >sparse && truncate -s 10M sparse && printf two >>sparse && truncate -s 20M sparse
+  in_view "echo >>sparse; test \$(stat -c %b sparse) -lt 1000; head -c 20M sparse | cksum | grep -x '$(cksum <sparse)'"
+}
+
 @test "a crash leaves no core dump" {
   ulimit -c "$(ulimit -Hc)"
   in_view 'test "$(ulimit -c)" = 0'
