@@ -35,7 +35,8 @@ typedef struct {
   uint64_t kept_bytes; /* from each batch */
   enum { NO_AUTOTUNER, AUTOTUNES, AUTOTUNES_ONCE } autotuner; /* once: its results are cached on disk */
   bool warms_up, names_backward, reads_free_memory;
-  int64_t talks_from; /* from this value up it prints words of memory; 0 for never */
+  uint64_t snapshot_bytes; /* asked for after its last kernel, and done without if refused */
+  int64_t talks_from;      /* from this value up it prints words of memory; 0 for never */
 
   enum { NO_FAULT, SHRINKS, SKIPS, DROPS_LAST, CLAMPS, IGNORES_VALUE, OFFLOADS, RESUMES } fault;
   double shrinks_by;
@@ -78,6 +79,9 @@ static program generate_program(uint64_t seed) {
   p.names_backward = one_in(s, 2);
   p.reads_free_memory = one_in(s, 3);
   if (one_in(s, 3)) p.talks_from = one_in(s, 2) ? 1 : (int64_t)random_between(s, 2, (uint64_t)edge);
+  if (one_in(s, 3) && p.allocator == DIRECT && !p.workspace_bytes && !p.workspace_sample_bytes &&
+      !p.small_batch && !p.kept_bytes)
+    p.snapshot_bytes = room_bytes / 2 + 14 * BF_MIB;
   return p;
 }
 
@@ -215,5 +219,7 @@ static bool run_program(const program *p, int64_t batch, bool has_run_before) {
     step++;
   }
   device_launch("fill", 7);
+  if (p->snapshot_bytes && !p->fault && take(&run, (uint64_t)batch * p->sample_bytes * 2 / 3))
+    take(&run, p->snapshot_bytes);
   return true;
 }

@@ -1,8 +1,9 @@
-/* Every rule for a verdict. They are the rows of five tables, and the first row that applies decides:
+/* Every rule for a verdict. They are the rows of five tables, and the first row that applies decides,
+ * with the one exception that table 3 names:
  *
  *   1. spoilt       Something other than the value decided how the trial ended.
  *   2. ran_out      It ended for lack of memory.
- *   3. failed       It failed in some other way.
+ *   3. failed       It failed in some other way. A likely lack of memory is chance if a later trial fitted.
  *   4. searched     It ended well. Did it do the work of its value?
  *   5. mapped       The same question for a batch of bf-map, whose work is its output.
  *
@@ -14,6 +15,7 @@
 
 #include "batchfit/base/memory.h"
 #include "batchfit/base/units.h"
+#include "batchfit/judge/refusals.h"
 #include "batchfit/judge/work.h"
 
 /* srun's documented exit status when Slurm killed a task for its memory use. Releases since 17.11 exit with 1
@@ -66,9 +68,12 @@ static bool crashed(const bf_trial *trial) {
   return died_by(trial, SIGSEGV) || died_by(trial, SIGBUS) || died_by(trial, SIGABRT);
 }
 
-/* Whether the trial's refusals are not caused by its value: the smallest value goes without the very same
- * sizes, although it does other work. A probe for a workspace is like that. */
-static bool has_usual_refusals(const trial_set *set, const bf_trial *trial) {
+/* Whether the trial's refusals say nothing against its value. Either a smaller fit shows that they cost no
+ * work, or the smallest value goes without the very same sizes, although it does other work. A probe for a
+ * workspace is like that. */
+static bool has_harmless_refusals(const trial_set *set, const bf_trial *trial) {
+  for (size_t i = 0; i < set->fit_count && set->fits[i]->value < trial->value; i++)
+    if (bf_refusal_cost_no_work(trial, set->fits[i])) return true;
   const bf_trial *smallest = set->smallest;
   if (!smallest || smallest->work.refusal_digest != trial->work.refusal_digest) return false;
   for (size_t i = 0; i < set->count; i++) {
@@ -138,7 +143,7 @@ static bool never_got_memory(const bf_evidence *evidence) {
 static rule ran_out(const trial_set *set, const bf_trial *trial) {
   const bf_evidence *evidence = &trial->evidence;
   bool ended_well = bf_trial_ended_well(trial);
-  bool only_probed = ended_well && has_usual_refusals(set, trial);
+  bool only_probed = ended_well && has_harmless_refusals(set, trial);
   bf_memory_named message = fatal_message(set, trial);
   /* MemoryError and bad_alloc normally mean host memory, but programs raise them for a device's too. */
   bool means_device =
@@ -234,23 +239,29 @@ static rule searched(const trial_set *set, const bf_trial *trial) {
   /* A retry that succeeded counts too: it may have been for half the batch, in a block of that size. */
   bool refused =
       (bf_trial_went_without(trial) || (trial->device.refusals && !bf_observed_saw_work(observed))) &&
-      !has_usual_refusals(set, trial);
+      !has_harmless_refusals(set, trial);
   bool is_repeat = near && near->value == trial->value && bf_did_same_work(trial, near);
   bf_proportion work =
       refused && near && !is_repeat ? bf_work_proportion(trial, near, set->fits[0]) : BF_KEPT_UP;
+  bool said_skip = trial->work.logged_skip &&
+                   !(near && (near->work.logged_skip || bf_refusal_cost_no_launch(trial, near)));
   bool has_more_refusals = near && trial->work.unmet_refusals > near->work.unmet_refusals;
   bool lost_training = near && near->steps.backward_seen && !trial->steps.backward_seen &&
                        (trial->ending == BF_EXITED || refused);
-  bool no_step = lost_training || (near && bf_work_lacks_steps(trial, near));
+  /* After a harmless refusal that only looked like the end of a step, the record has no sizes to compare. */
+  bool no_step =
+      lost_training || (near && (refused || !trial->work.abandoned) && bf_work_lacks_steps(trial, near));
   const rule rules[] = {
       {caught_error_of_its_value(set, trial), BF_OOM, "caught an out-of-memory error, and went on",
        BF_FINDING_SHRANK},
       {observed->error_count && observed->optimizers && !observed->optimizer_steps && !observed->failed,
        BF_OOM, "caught an out-of-memory error, and never updated its weights", BF_FINDING_SHRANK},
-      {refused && trial->work.logged_skip && !(near && near->work.logged_skip), BF_OOM,
-       "was refused memory, and said that it skipped a batch", BF_FINDING_SHRANK},
+      {refused && said_skip, BF_OOM, "was refused memory, and said that it skipped a batch",
+       BF_FINDING_SHRANK},
       {refused && trial->work.abandoned && (!near || trial->work.abandoned_at_launch > trial->launches / 2),
        BF_OOM, "was refused memory, and gave up its step", BF_FINDING_SHRANK},
+      {refused && near && bf_refusal_skipped_batch(trial, near), BF_OOM,
+       "was refused memory for a batch, and went on to the next", BF_FINDING_SHRANK},
       {refused && (work == BF_FELL_BEHIND || no_step), BF_OOM,
        "ran out of memory, and went on with less than its batch", BF_FINDING_SHRANK},
       {refused && work == BF_CANNOT_TELL && has_more_refusals, BF_NO_WORK,

@@ -5,8 +5,6 @@
 
 #include "batchfit/base/units.h"
 
-/* Grids and blocks are rounded, so they follow the value only to this share. */
-static const double ROUNDING = 0.03;
 /* How much a heap differs between identical trials. */
 #define HOST_NOISE_BYTES (64 * BF_KIB)
 
@@ -26,7 +24,7 @@ static bool has_own_size(const bf_trial *trial, const bf_trial *other) {
   return has_other_size(&trial->grids, &other->grids) || has_other_size(&trial->blocks, &other->blocks);
 }
 
-static bool is_about(double one, double other) { return fabs(one / other - 1) <= ROUNDING; }
+static bool is_about(double one, double other) { return fabs(one / other - 1) <= BF_ROUNDING; }
 
 /* One kind of size, in a trial, in the nearest fit below it, and in the smallest fit. */
 typedef struct {
@@ -77,7 +75,7 @@ static bool follows(series sizes, double ratio, double before) {
   double earlier = growth_of((series){sizes.near, sizes.first, sizes.first}, before);
   double least =
       earlier > 1 && before > 1 ? fmin(ratio, 1 + (1 - 1 / earlier) * (ratio - 1) / (1 - 1 / before)) : ratio;
-  return growth > 1 && growth >= least * (1 - ROUNDING) && growth <= ratio * ratio * (1 + ROUNDING);
+  return growth > 1 && growth >= least * (1 - BF_ROUNDING) && growth <= ratio * ratio * (1 + BF_ROUNDING);
 }
 
 bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, const bf_trial *first) {
@@ -98,7 +96,7 @@ bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, co
   bool blocks_follow = agreement(blocks, ratio, true) || follows(blocks, ratio, before);
   double grid_count = agreement(grids, growth, false), block_count = agreement(blocks, growth, false);
   bool fell_together =
-      growth < ratio * (1 - ROUNDING) && grid_count && (block_count || (grid_count > 1 && growth != 1));
+      growth < ratio * (1 - BF_ROUNDING) && grid_count && (block_count || (grid_count > 1 && growth != 1));
   if (blocks_follow && !fell_together) return BF_KEPT_UP;
   return fell_together || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
 }
@@ -126,7 +124,7 @@ bool bf_did_same_work(const bf_trial *one, const bf_trial *other) {
   if (rehearsed_same_batch(one, other)) return true;
   uint64_t heap_bytes = one->host.peak_bytes, other_bytes = other->host.peak_bytes;
   bool same_heap = MAX(heap_bytes, other_bytes) - MIN(heap_bytes, other_bytes) <=
-                   (one->device.peak_bytes ? (uint64_t)((double)heap_bytes * ROUNDING) : HOST_NOISE_BYTES);
+                   (one->device.peak_bytes ? (uint64_t)((double)heap_bytes * BF_ROUNDING) : HOST_NOISE_BYTES);
   return bf_peak_bytes(one) && same_heap && one->device.peak_bytes == other->device.peak_bytes &&
          one->work.grid_digest == other->work.grid_digest && !has_other_size(&one->blocks, &other->blocks);
 }

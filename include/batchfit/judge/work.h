@@ -6,6 +6,8 @@
 /* Values are far enough apart that rounding cannot make their work the same, if one is at most this share of
  * the other. */
 #define BF_APART_SHARE 0.9
+/* Grids and blocks are rounded, so they follow the value only to this share. */
+#define BF_ROUNDING 0.03
 
 typedef enum {
   BF_KEPT_UP,     /* something that its steps use grew at least in proportion to the value */

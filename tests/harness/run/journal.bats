@@ -57,7 +57,7 @@ logged=(sh -c 'echo <> >>ran; if test "$(wc -l <ran)" = "$STOP_AT"; then touch s
 }
 
 @test "a fit that was cut short is run again if it would now be given longer" {
-  local late_peak=(--min 96 --max 100 --journal j --resume -- actor need '<>M' run 1000 try 4M)
+  local late_peak=(--min 96 --max 100 --journal j --resume -- actor need '<>M' run 1000 need 4M)
   search --settle 50ms --confirm 100ms "${late_peak[@]}"
   assert_answer 100
   cp j short

@@ -32,6 +32,47 @@ STEP='grid <> need <>M run 0'
   assert_answer 40
 }
 
+@test "words of a skipped fast path do not count where each step kept its kernels" {
+  for workspace in 40M '$((<> + 2))M'; do
+    search -- sh -c "actor grid <> repeat 6 need 20M need <>M try $workspace run 0 free end
+      test <> -le 38 || echo out of memory, skipping the fast path for this batch"
+    assert_answer 80
+  done
+}
+
+@test "a block that is refused after the last kernel counts only if a step needed it" {
+  search -- sh -c "actor $WEIGHTS $STEP try 30M"
+  assert_answer 80
+  search -- sh -c "actor $WEIGHTS $STEP try 30M \$(test <> -le 50 && echo run 0)"
+  assert_answer 50
+}
+
+@test "a block that is refused at the end of each step counts only if work is lost with it" {
+  local step='repeat 6 need 20M need <>M grid <> launch a launch b launch c try 30M'
+  search -- sh -c "actor $step \$(test <> -le 50 && echo grid 1 launch prefetch) free end"
+  assert_answer 80
+  search -- sh -c "actor $step \$(test <> -le 50 && echo grid 900 launch update) free end"
+  assert_answer 50
+}
+
+@test "with fixed grids, a block for each sample shows the work after a refused workspace" {
+  search -- sh -c "actor grid 132 repeat 4 need 20M repeat <> need 2M end try 30M run 0 free end"
+  assert_answer 40
+}
+
+@test "a script that skips its longest batches in silence is answered at the last value that runs them" {
+  local short='need <>M grid <> run 0 free'
+  search -- sh -c "actor repeat 4 $short $short try \$((2 * <>))M \
+    \$(test <> -le 50 && echo grid \$((2 * <>)) run 0 free) end $short"
+  assert_answer 50
+}
+
+@test "an autotuner that is refused a candidate, and goes back to another, has skipped no batch" {
+  search -- sh -c "actor grid <> need <>M run 0 free try \$((2 * <>))M \
+    \$(test <> -le 50 && echo run 0 free) repeat 6 need <>M run 0 free end"
+  assert_answer 100
+}
+
 @test "a fallback with a smaller grid, or a harmless warning, leaves a fit a fit" {
   search -- sh -c "actor $WEIGHTS try <>M free need 20M need <>M grid \$((<> > 50 ? <> : 4 * <>)) run 0"
   assert_answer 80
