@@ -13,6 +13,7 @@ static size_t capacity_for(const bf_admission *admission, const bf_session *sess
 
 size_t bf_admission_jobs(const bf_admission *admission, const bf_session *session) {
   size_t jobs = (size_t)session->invocation->options.jobs;
+  if (admission->has_collided) return 1;
   return admission->has_deadlocked ? MIN(jobs, session->devices.count) : jobs;
 }
 
@@ -116,9 +117,12 @@ bool bf_admission_release(bf_admission *admission, const bf_running_trial *trial
   const bf_supervisor_shared *shared = trial->supervisor.shared;
   admission->applicants[trial - admission->trials].stage = BF_STAGE_OVER;
   admission->processes = MAX(admission->processes, shared->device_processes);
-  if (!shared->is_admitted) return true;
+  bool failed_beside_others =
+      admission->count > 1 && !trial->is_cancelled && shared->report.trial.verdict == BF_ERROR;
+  admission->has_collided |= failed_beside_others;
+  if (!shared->is_admitted) return !failed_beside_others;
   admission->ended_at_ms = bf_now_ms();
   bool is_usable = !trial->spec.shares_device || trial->is_cancelled || is_serial_verdict(shared);
   admission->one_at_a_time |= !is_usable;
-  return is_usable;
+  return is_usable && !failed_beside_others;
 }

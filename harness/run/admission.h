@@ -11,6 +11,7 @@ typedef struct {
   uint32_t processes;  /* the most that one trial has had on a device */
   bool one_at_a_time;  /* sharing a device has spoiled a trial, so no more do */
   bool has_deadlocked; /* a waiting trial seemed to block an admitted one, so no more wait */
+  bool has_collided; /* a trial failed beside others, perhaps at their lock or port, so each now runs alone */
   int64_t ended_at_ms; /* when a trial last gave its room back */
   /* The current round. */
   int64_t started_at_ms;
@@ -36,6 +37,6 @@ bool bf_admission_break_deadlock(bf_admission *admission);
 /* Whether the trial is running, and need not wait for another to end before it can give its verdict. */
 bool bf_admission_can_run(const bf_admission *admission, const bf_running_trial *trial);
 
-/* Once all the trial's processes are gone: gives its room back. False if it shared its device, and might have
+/* Once all the trial's processes are gone: gives its room back. False if it ran beside others, and might have
  * ended otherwise alone. Its report must then be dropped, so that the search asks for its value again. */
 bool bf_admission_release(bf_admission *admission, const bf_running_trial *trial);

@@ -90,7 +90,7 @@ void bf_progress_running(const bf_session *session, const bf_running_trial *tria
 void bf_progress_trial_dropped(const bf_session *session, const bf_running_trial *trial) {
   if (!prints_lines(session)) return;
   bf_say("the trial at %s=%" PRId64
-         " does not count, since others on its device may have disturbed it; trials now take turns",
+         " does not count, since others beside it may have disturbed it; trials now take turns",
          bf_searched_name(&session->invocation->command), trial->decision.value);
 }
 

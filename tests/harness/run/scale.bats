@@ -8,6 +8,13 @@ load ../../searching
 launcher() { printf '#!/bin/sh\n%s\n' "$1" >launch && chmod +x launch; }
 search_boundary() { search --min 100 --max 101 --strategy bisect --launcher ./launch "$@"; }
 
+@test "a trial that fails beside others, as at a lock that does not wait, is run again alone" {
+  touch lock
+  search --jobs 3 -- sh -c 'exec 9<lock; flock --nonblock 9 && actor need 14M need <>M run 400'
+  assert_answer 86
+  assert_said "trials now take turns"
+}
+
 @test "--jobs gives the serial answer" {
   for jobs in 2 4 7; do
     search --jobs "$jobs" -- actor need 14M need '<>M'
