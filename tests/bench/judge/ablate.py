@@ -18,7 +18,7 @@ from pathlib import Path
 THRESHOLDS = {
     "NEARLY_FULL": "2",
     "FILLED": "0",
-    "ROUNDING": "0",
+    "BF_ROUNDING": "0",
     "HOST_NOISE_BYTES": "0",
     "BF_APART_SHARE": "1",
     "SINGLES_TO_KNOW_A_PROBE": "1",
