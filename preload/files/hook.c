@@ -1,8 +1,8 @@
 #include "hook.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -36,7 +36,8 @@ static bf_path_cache cache;
 static const bf_files unattached = {.view = &no_view, .call = call_kernel};
 static bf_files attached = {.call = call_kernel, .cache = &cache};
 static enum { NOT_YET, ATTACHING, ATTACHED } _Atomic state;
-static char view_variable[128], library[PATH_MAX];
+static char view_variable[128];
+static const char *library;
 
 static bf_view *map_view(const char *path) {
   long fd = BF_CALL(&unattached, SYS_openat, BF_AT_REAL, path, O_RDWR | O_CLOEXEC);
@@ -58,7 +59,7 @@ const bf_files *bf_own_files(void) {
   const char *path = getenv(BF_FILES);
   if (!path || !atomic_compare_exchange_strong(&state, &(__typeof__((void)0, state)){NOT_YET}, ATTACHING))
     return &unattached;
-  strncat(strcpy(view_variable, BF_FILES "="), path, sizeof view_variable - sizeof BF_FILES "="); /* NOLINT */
+  snprintf(view_variable, sizeof view_variable, BF_FILES "=%s", path);
   attached.view = map_view(path);
   state = ATTACHED;
   return &attached;
@@ -72,10 +73,10 @@ __attribute__((constructor)) static void attach(void) {
   bf_own_files();
   own_cache();
   pthread_atfork(NULL, NULL, own_cache);
-  if (dladdr((void *)attach, &self)) strncat(library, self.dli_fname, sizeof library - 1);
+  if (dladdr((void *)attach, &self)) library = self.dli_fname;
 }
 
-const char *bf_own_library_path(void) { return *library ? library : NULL; }
+const char *bf_own_library_path(void) { return library; }
 const char *bf_own_view_variable(void) { return *view_variable ? view_variable : NULL; }
 
 bool bf_locate(const char **path, int how, char buffer[PATH_MAX]) {

@@ -102,7 +102,8 @@ static int start_file(const program_starter *starter, const char *path, char *co
 
 /* Writes the path of the first executable file of that name on PATH. */
 static int find_on_path(const char *name, char found[PATH_MAX]) {
-  const char *list = getenv("PATH") ? getenv("PATH") : DEFAULT_PATH;
+  const char *list = getenv("PATH");
+  if (!list) list = DEFAULT_PATH;
   int result = -ENOENT;
   for (const char *folder = list, *end = ""; *name && (folder == list || *end); folder = end + 1) {
     end = strchrnul(folder, ':');

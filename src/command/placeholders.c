@@ -50,7 +50,7 @@ static const char *trial_folder(const bf_bindings *bindings) {
 /* The PATH of such a placeholder. It had to be quoted, so no shell has expanded a ~ in it. */
 static char *real_folder(const char *placeholder, size_t length) {
   char *path BF_FREED =
-      bf_checked(strndup(placeholder + FOLDER_START_LENGTH, length - FOLDER_START_LENGTH - 1));
+      bf_text_format("%.*s", (int)(length - FOLDER_START_LENGTH - 1), placeholder + FOLDER_START_LENGTH);
   return bf_expand_home(path);
 }
 

@@ -25,11 +25,11 @@ typedef enum {
 } bf_file_operation;
 
 typedef struct {
-  long number;
+  int number;
   bf_file_operation operation;
   /* A letter for each argument: d and p for a folder's descriptor and a path, and D and P for a second pair;
    * f flags, m mode, b buffer, n size or number, u user, g group. */
-  const char *arguments;
+  char arguments[8];
   int flags; /* that the call implies */
 } bf_file_call;
 
