@@ -4,6 +4,6 @@
 load torch
 
 @test "the tutorial's script runs on the simulated GPU, and saves its weights" {
-  assert_trains --simulate --gpu t4 -- python "$EXAMPLES/tutorial.py" --bs 8 --steps 2 --out trained
+  assert_trains --allow-overwrite --simulate --gpu t4 -- python "$EXAMPLES/tutorial.py" --bs 8 --steps 2 --out trained
   assert [ -s trained/model.pt ]
 }

@@ -36,6 +36,7 @@ print(getattr(sitecustomize, "mark", 0), os.getenv("PYTHONPATH"), os.getenv("BF_
 @test "a command has the hook and the channel on any device, and with none" {
   local limits check='import batchfit, os; open(os.environ["BF_CHANNEL"])'
   for limits in --simulate --host-budget=1G --timeout=1m; do
+    [[ $limits == *host* ]] && built_with '[at]san' && continue # a sanitizer owns malloc
     run -0 bf-run --quiet --any-failure --max 1 "$limits" -- python3 -c "$check" '<>'
   done
 }
