@@ -101,11 +101,26 @@ bf_proportion bf_work_proportion(const bf_trial *trial, const bf_trial *near, co
   return fell_together || has_own_size(near, trial) ? BF_FELL_BEHIND : BF_CANNOT_TELL;
 }
 
+/* Whether a grid of the smaller trial has grown, with the value, to one that it has for something else, as
+ * when the batch size equals a layer's width. If that other work were all, it would have run just as often in
+ * both. */
+static bool has_grown_into_another(uint64_t grid, const bf_trial *trial, const bf_trial *smaller) {
+  double grown = (double)grid * (double)trial->value / (double)smaller->value;
+  for (size_t i = 0; i < trial->grids.count; i++)
+    for (size_t k = 0; k < smaller->grids.count; k++)
+      if (trial->grids.list[i].size == smaller->grids.list[k].size &&
+          is_about((double)trial->grids.list[i].size, grown))
+        return trial->grids.list[i].times != smaller->grids.list[k].times;
+  return false;
+}
+
 bool bf_work_lacks_steps(const bf_trial *trial, const bf_trial *smaller) {
   const bf_sizes *grids = &smaller->grids;
   if (trial->grids.is_partial || has_own_size(trial, smaller)) return false;
   for (size_t i = 0; i < grids->count && grids->list[i].times == grids->list->times; i++)
-    if (!has_size(&trial->grids, grids->list[i].size)) return true;
+    if (!has_size(&trial->grids, grids->list[i].size) &&
+        !has_grown_into_another(grids->list[i].size, trial, smaller))
+      return true;
   return false;
 }
 

@@ -73,5 +73,5 @@ print(open("/proc/self/maps").read())'
 
 @test "nothing of NVIDIA's is in it" {
   run -0 find "$TREE" -name '*.h' -o -name 'libcu*' -o -name 'libnv*'
-  for file in "${lines[@]}"; do assert grep -q BF_SIM_ "$file"; done
+  for file in "${lines[@]}"; do assert grep -q -e BF_SIM_ -e batchfit "$file"; done
 }

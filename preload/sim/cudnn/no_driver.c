@@ -10,3 +10,6 @@ NOT_INITIALIZED(cuModuleLoadData)
 NOT_INITIALIZED(cuModuleUnload)
 NOT_INITIALIZED(cuTensorMapEncodeIm2col)
 NOT_INITIALIZED(cuTensorMapEncodeTiled)
+
+/* Tells this file from NVIDIA's, whose name it has. */
+__attribute__((visibility("default"))) const char batchfit_stand_in[] = "batchfit";

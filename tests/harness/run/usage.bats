@@ -96,7 +96,7 @@ TABLE
 }
 
 @test "a command that loses the preload gets no answer" {
-  search -- env -i "LD_LIBRARY_PATH=$SIM" "$BUILD/tests/programs/actor" need '<>M'
+  search -- env -i "LD_LIBRARY_PATH=$SIM" "ASAN_OPTIONS=${ASAN_OPTIONS-}" "$BUILD/tests/programs/actor" need '<>M'
   assert_refused "nothing was measured"
   assert_said "run batchfit inside that wrapper"
 }

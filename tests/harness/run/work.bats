@@ -185,3 +185,8 @@ STEP='grid <> need <>M run 0'
   assert_answer 50
   [[ ! -e trials ]]
 }
+
+@test "a batch size that equals a layer's width still runs its steps" {
+  search --strategy bisect --start 2 -- actor need 8M need '<>M' repeat 9 grid '<>' launch matmul launch relu grid 8 launch update end
+  assert_answer 92
+}
