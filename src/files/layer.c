@@ -172,6 +172,7 @@ static long copy_entry(const bf_files *files, const char *path, const char *orig
 
 static long copy_folder(const bf_files *files, const char *path, const struct stat *status) {
   char private_path[PATH_MAX];
+  bf_view_note_write(files->view, path);
   long result = bf_layer_make_folder(files, path, private_path);
   return result ? result : copy_attributes(files, private_path, status);
 }

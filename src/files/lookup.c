@@ -236,6 +236,7 @@ int bf_look_up(const bf_files *files, bf_at at, int how, bf_place *place) {
   walk.how = how;
   walk.links_left = MAX_LINKS;
   walk.place = place;
+  *place->path = '\0';
   place->is_changed = place->ends_in_dots = false;
   place->private_status.st_mode = place->origin_status.st_mode = 0;
   int result = make_absolute(files, at, how, walk.whole);

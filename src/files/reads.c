@@ -65,11 +65,17 @@ static int stat_place(const bf_files *files, const bf_place *place, struct stat 
   return S_ISDIR(status->st_mode) && place->origin_status.st_mode ? stat_folder(files, place, status) : 0;
 }
 
+/* A folder whose entries have changed has new times, although its path means what it did. */
+static bool may_be_copied_folder(const bf_view *view, const bf_place *place, const struct stat *status) {
+  return S_ISDIR(status->st_mode) && (view->spans_nodes || bf_view_may_have_written(view, place->path));
+}
+
 int bf_files_stat(const bf_files *files, bf_at at, struct stat *status, int flags) {
   bf_place place;
   if (is_unchanged(files, at, &place)) {
     long result = BF_CALL(files, SYS_newfstatat, at.dir_fd, at.path, status, flags | AT_SYMLINK_NOFOLLOW);
-    if (result || !(S_ISLNK(status->st_mode) || S_ISDIR(status->st_mode))) return (int)result;
+    if (result || !(S_ISLNK(status->st_mode) || may_be_copied_folder(files->view, &place, status)))
+      return (int)result;
   }
   int result = bf_look_up(files, at, how_for(flags), &place);
   if (!place.is_changed) return (int)BF_CALL(files, SYS_newfstatat, at.dir_fd, at.path, status, flags);

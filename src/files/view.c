@@ -79,10 +79,7 @@ static void note(bf_view *view, uint64_t hash) {
 
 void bf_view_note_change(bf_view *view, const char *path) { note(view, hash_of(path)); }
 
-void bf_view_note_write(bf_view *view, const char *path) {
-  note(view, ~hash_of(path));
-  memcpy(view->last_written, path, strlen(path) + 1);
-}
+void bf_view_note_write(bf_view *view, const char *path) { note(view, ~hash_of(path)); }
 
 bool bf_view_may_have_written(const bf_view *view, const char *path) {
   return bf_view_may_have_changed(view, ~hash_of(path));

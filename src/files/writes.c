@@ -77,8 +77,10 @@ int bf_files_prepare_open(const bf_files *files, bf_at at, int flags, char real_
     result = -ENOENT;
   else
     result = place.wants_folder ? -EISDIR : prepare_new(files, &place, real_path);
-  if (!result) bf_view_note_write(files->view, place.path);
-  return result ? result : 1;
+  if (result) return result;
+  bf_view_note_write(files->view, place.path);
+  memcpy(files->view->last_written, place.path, strlen(place.path) + 1);
+  return 1;
 }
 
 int bf_files_open(const bf_files *files, bf_at at, int flags, mode_t mode) {

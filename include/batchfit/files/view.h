@@ -100,7 +100,7 @@ static inline bool bf_view_may_have_changed(const bf_view *view, uint64_t hash) 
   return view->changes[hash % BF_CHANGE_BITS / 64] >> hash % 64 & 1;
 }
 
-/* The same filter knows which paths have been opened to write, on this node. */
+/* The same filter knows which files have been opened to write, and which folders copied, on this node. */
 void bf_view_note_write(bf_view *view, const char *path);
 bool bf_view_may_have_written(const bf_view *view, const char *path);
 

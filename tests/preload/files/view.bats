@@ -143,6 +143,11 @@ open("../heard", "wb").write(s.accept()[0].recv(9) + open("../fifo", "rb").read(
   in_view "echo >>sparse; test \$(stat -c %b sparse) -lt 1000; head -c 20M sparse | cksum | grep -x '$(cksum <sparse)'"
 }
 
+@test "a folder's time changes with its entries, which is how Python notices a new module" {
+  fill {one,two}/model && touch -d @1 one two
+  in_view 'echo >one/new; python3 -c "import os; assert [os.stat(each).st_mtime > 1 for each in (\"one\", \"two\")] == [True, False]"'
+}
+
 @test "a crash leaves no core dump" {
   ulimit -c "$(ulimit -Hc)"
   in_view 'test "$(ulimit -c)" = 0'
